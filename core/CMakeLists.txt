@@ -1,5 +1,6 @@
 punctuate_library(core
   SOURCES config.cc config_value.cc config_writer.cc controller.cc evaluation.cc statistics.cc
+          tree.cc
   DEPS world_proto absl::statusor absl::strings absl::str_format absl::time Boost::headers yaml-cpp)
 punctuate_library(core_program SOURCES program.cc DEPS core CLI11::CLI11 spdlog::spdlog Threads::Threads)
 target_compile_definitions(core_program PRIVATE PUNCTUATE_VERSION="${PROJECT_VERSION}")

@@ -7,7 +7,8 @@
 
 namespace punctuate {
 
-// Reads a controller as people type it. Bits may be grouped with spaces or underscores.
+// Reads a controller as people type it. Bits may be grouped with spaces or underscores. A vector's
+// numbers are set apart by commas or spaces, and may be in square brackets.
 absl::StatusOr<v1::Controller> ParseController(const v1::Encoding& encoding,
                                                absl::string_view text);
 
@@ -15,8 +16,9 @@ absl::StatusOr<v1::Controller> ParseController(const v1::Encoding& encoding,
 absl::Status CheckController(const v1::Encoding& encoding, const v1::Controller& controller);
 
 // The inverse of ParseController.
-inline const std::string& ControllerText(const v1::Controller& controller) {
-  return controller.bits();
-}
+std::string ControllerText(const v1::Controller& controller);
+
+// For people, as in "bit strings".
+const char* KindOf(const v1::Encoding& encoding);
 
 }  // namespace punctuate

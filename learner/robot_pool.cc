@@ -172,6 +172,7 @@ absl::Status RobotPool::RunOnce(int robot) {
     }
     if (event.has_live()) {
       unfinished_seconds = (episode_clock ? *episode_clock : episode_clock.emplace()).Seconds();
+      if (listener_->on_live) listener_->on_live(robot, event.live());
     }
     if (!event.has_episode()) return absl::OkStatus();
     episode_clock.reset();

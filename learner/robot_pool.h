@@ -30,6 +30,8 @@ class RobotPool {
     // Robot time spent on a void or interrupted episode.
     std::function<void(double seconds)> on_aborted;
     std::function<void(const std::vector<v1::RobotStatus>&)> on_status;
+    // The newest row of an episode in progress. Optional.
+    std::function<void(int robot, const v1::Trace&)> on_live;
   };
 
   struct Options {

@@ -99,10 +99,10 @@ absl::Status RunFile::AddTrial(uint32_t punctuation, const RobotTrial& trial) {
                           Blob{trial.trial.SerializeAsString()});
 }
 
-absl::Status RunFile::AddEpisode(int robot, const v1::Episode& episode) {
+absl::Status RunFile::AddEpisode(const v1::Episode& episode) {
   return database_->Write("INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?)", episode.trial_id(),
-                          episode.index(), robot, episode.score(), episode.robot_seconds(),
-                          Blob{episode.SerializeAsString()});
+                          episode.index(), episode.robot(), episode.score(),
+                          episode.robot_seconds(), Blob{episode.SerializeAsString()});
 }
 
 absl::Status RunFile::Commit(const v1::Checkpoint& checkpoint) {

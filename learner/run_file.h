@@ -33,7 +33,7 @@ class RunFile {
   absl::Status SetHeader(const RunHeader& header);
   absl::Status AddGeneration(const v1::Generation& generation);
   absl::Status AddTrial(uint32_t punctuation, const RobotTrial& trial);
-  absl::Status AddEpisode(int robot, const v1::Episode& episode);
+  absl::Status AddEpisode(const v1::Episode& episode);
   absl::Status Commit(const v1::Checkpoint& checkpoint);
 
   absl::StatusOr<RunHeader> ReadHeader();

@@ -150,6 +150,12 @@ absl::Status Runner::RunPunctuation(const std::stop_token& interrupt) {
             // The wait for a robot can be long, and history should be whole meanwhile.
             saved.Update(Save());
             show_robots(robots);
+          },
+      .on_live =
+          [&](int robot, const v1::Trace& row) {
+            board_.Update([&](v1::RunStatus& status) {
+              *status.mutable_robots(robot)->mutable_live() = row.values();
+            });
           }};
   show_robots(lab_.robots->Statuses());
   const absl::Status ran = lab_.robots->Run(std::move(orders), listener, interrupt);
@@ -167,14 +173,15 @@ absl::Status Runner::RunPunctuation(const std::stop_token& interrupt) {
 
 absl::Status Runner::Record(int robot, const v1::Episode& episode) {
   const size_t trial = episode.trial_id() - open_[0].trial.id();
-  open_[trial].episodes[episode.index()] = episode;
+  v1::Episode& kept = open_[trial].episodes[episode.index()] = episode;
+  kept.set_robot(robot);
   v1::Ledger& ledger = *checkpoint_.mutable_ledger();
   ledger.set_robot_episodes(ledger.robot_episodes() + 1);
   ledger.set_robot_steps(ledger.robot_steps() + episode.steps());
   ledger.set_robot_microseconds(ledger.robot_microseconds() +
                                 Microseconds(episode.robot_seconds()));
   if (--lacking_[trial] == 0) ledger.set_robot_trials(ledger.robot_trials() + 1);
-  if (file_ != nullptr) RETURN_IF_ERROR(file_->AddEpisode(robot, episode));
+  if (file_ != nullptr) RETURN_IF_ERROR(file_->AddEpisode(kept));
   RETURN_IF_ERROR(lab_.robots->Describe().simulated() ? SaveIfDue() : Save());
   Publish(v1::RunStatus::ON_ROBOT);
   return absl::OkStatus();

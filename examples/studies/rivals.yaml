@@ -2,7 +2,7 @@
 experiment: ../box_push.yaml
 options: {retest_episodes: 0}  # The whole budget goes to learning.
 gaps: [large, damaged]
-budgets: [5m, 10m, 20h]
+budgets: [5m, 10m, 20m, 2h, 20h]
 seeds: 30
 first_seed: 1001  # Seeds below 1000 were used in tuning.
 strategies: [fitness_biasing, coevolved_model, transferability, trial_and_error]

@@ -1,4 +1,7 @@
-#include "core/registry.h"
+#include <absl/strings/str_join.h>
+
+#include "core/config.h"
+#include "core/controller.h"
 #include "learner/search/genetic.h"
 #include "learner/search/islands.h"
 #include "learner/search/search.h"
@@ -8,20 +11,31 @@ namespace {
 
 struct SearchEntry {
   const char* name;
+  v1::Encoding::KindCase encoding;
   std::unique_ptr<Search> (*make)(const v1::Experiment&, const v1::WorldDescription&);
 };
 
+// The first for each encoding is its default.
 constexpr SearchEntry kSearches[] = {
-    {"islands", MakeIslands},
-    {"genetic", MakeGenetic},
+    {"islands", v1::Encoding::kBits, MakeIslands},
+    {"genetic", v1::Encoding::kBits, MakeGenetic},
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Search>> MakeSearch(const v1::Experiment& experiment,
                                                    const v1::WorldDescription& world) {
-  ASSIGN_OR_RETURN(const SearchEntry* entry, FindByName(kSearches, "search", experiment.search()));
-  return entry->make(experiment, world);
+  const bool automatic = SameName(experiment.search(), "auto");
+  std::vector<std::string> suitable;
+  for (const SearchEntry& entry : kSearches) {
+    if (entry.encoding != world.encoding().kind_case()) continue;
+    if (automatic || SameName(experiment.search(), entry.name))
+      return entry.make(experiment, world);
+    suitable.emplace_back(entry.name);
+  }
+  return BadOption("search", experiment.search(), "must be one of auto, ",
+                   absl::StrJoin(suitable, ", "), ", since this task's controllers are ",
+                   KindOf(world.encoding()));
 }
 
 }  // namespace punctuate

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/config.h"
+#include "core/controller.h"
 #include "core/random.h"
 #include "learner/transfer/behaviour.h"
 #include "learner/transfer/evolution.h"
@@ -143,8 +144,8 @@ class FitnessBiasing : public Transfer {
                      [&](uint32_t a, uint32_t b) { return corrected[a] > corrected[b]; });
     order.resize(std::clamp<size_t>(options_.individuals(), order.size() / 2, order.size()));
     const std::vector<Behaviour> behaviours = BehavioursOf(setting_.model.Describe(), on_model_);
-    const auto bits = [&](uint32_t i) -> const std::string& {
-      return evolution_.Ask().batch.trials(static_cast<int>(i)).controller().bits();
+    const auto text = [&](uint32_t i) {
+      return ControllerText(evolution_.Ask().batch.trials(static_cast<int>(i)).controller());
     };
     std::vector<double> apart(corrected.size(), std::numeric_limits<double>::infinity());
     std::vector<uint32_t> chosen;
@@ -153,7 +154,7 @@ class FitnessBiasing : public Transfer {
           order.begin(), order.end(), [&](uint32_t a, uint32_t b) { return apart[a] < apart[b]; });
       chosen.push_back(next);
       // Copies of a controller would only spend the budget on the same question.
-      std::erase_if(order, [&](uint32_t i) { return bits(i) == bits(next); });
+      std::erase_if(order, [&](uint32_t i) { return text(i) == text(next); });
       for (const uint32_t i : order) {
         apart[i] = std::min(apart[i], Distance(behaviours[i], behaviours[next]));
       }
