@@ -7,6 +7,10 @@
 
 namespace punctuate {
 
+double StudentsQuantile(double probability, double degrees_of_freedom) {
+  return quantile(boost::math::students_t(degrees_of_freedom), probability);
+}
+
 double Sample::Deviation() const {
   return count_ < 2 ? 0 : std::sqrt(squares_ / static_cast<double>(count_ - 1));
 }
@@ -15,8 +19,7 @@ std::optional<Bounds> Sample::Interval(bool binary) const {
   if (count_ < (binary ? 1 : 2)) return std::nullopt;
   const auto n = static_cast<double>(count_);
   if (!binary) {
-    const double half =
-        quantile(boost::math::students_t(n - 1), 0.975) * Deviation() / std::sqrt(n);
+    const double half = StudentsQuantile(0.975, n - 1) * Deviation() / std::sqrt(n);
     return Bounds{mean_ - half, mean_ + half};
   }
   constexpr double kZ = 1.959964;

@@ -10,6 +10,9 @@ struct Bounds {
   double high = 0;
 };
 
+// Of Student's t distribution.
+double StudentsQuantile(double probability, double degrees_of_freedom);
+
 // The mean and spread of a stream of numbers, by Welford's method.
 class Sample {
  public:

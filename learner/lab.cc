@@ -63,7 +63,8 @@ absl::StatusOr<std::unique_ptr<Lab>> Lab::SetUp(const v1::Experiment& experiment
   }
   const auto read_traces = std::bind_front(&Task::ReadTraces, lab->task.get());
   ASSIGN_OR_RETURN(lab->transfer,
-                   MakeTransfer({lab->experiment, *lab->model, robot, read_traces, earlier}));
+                   MakeTransfer({lab->experiment, *lab->model, robot, read_traces, earlier,
+                                 static_cast<int>(lab->robots->Statuses().size())}));
   return lab;
 }
 

@@ -33,6 +33,8 @@ constexpr FileFormat kRunFormat = {"run file", 0x504E4352, 1, R"(
     controller TEXT NOT NULL,
     episodes INTEGER NOT NULL,
     model_fitness REAL,
+    reference INTEGER,
+    reference_fitness REAL,
     message BLOB NOT NULL);  -- punctuate.v1.Trial
   CREATE TABLE episodes (
     trial INTEGER NOT NULL REFERENCES trials,
@@ -42,6 +44,9 @@ constexpr FileFormat kRunFormat = {"run file", 0x504E4352, 1, R"(
     robot_seconds REAL NOT NULL,
     message BLOB NOT NULL,  -- punctuate.v1.Episode
     PRIMARY KEY (trial, episode)) WITHOUT ROWID;
+  CREATE TABLE readings (
+    number INTEGER PRIMARY KEY,
+    message BLOB NOT NULL);  -- punctuate.v1.Reading
 )"};
 
 absl::Status WriteHeader(Database& database, const RunHeader& header) {
@@ -93,16 +98,25 @@ absl::Status RunFile::AddGeneration(const v1::Generation& generation) {
 }
 
 absl::Status RunFile::AddTrial(uint32_t punctuation, const RobotTrial& trial) {
-  return database_->Write("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?)", trial.trial.id(),
-                          punctuation, ControllerText(trial.trial.controller()),
-                          trial.trial.episodes(), trial.model_fitness,
-                          Blob{trial.trial.SerializeAsString()});
+  return database_->Write(
+      "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, NULL, ?)", trial.trial.id(), punctuation,
+      ControllerText(trial.trial.controller()), trial.trial.episodes(), trial.model_fitness,
+      std::optional<double>(trial.reference), Blob{trial.trial.SerializeAsString()});
 }
 
 absl::Status RunFile::AddEpisode(const v1::Episode& episode) {
   return database_->Write("INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?)", episode.trial_id(),
                           episode.index(), episode.robot(), episode.score(),
                           episode.robot_seconds(), Blob{episode.SerializeAsString()});
+}
+
+absl::Status RunFile::AddReading(const v1::Reading& reading) {
+  return database_->Write("INSERT INTO readings VALUES (?, ?)", reading.number(),
+                          Blob{reading.SerializeAsString()});
+}
+
+absl::Status RunFile::SetReferenceFitness(uint64_t trial, double fitness) {
+  return database_->Write("UPDATE trials SET reference_fitness = ? WHERE id = ?", fitness, trial);
 }
 
 absl::Status RunFile::Commit(const v1::Checkpoint& checkpoint) {
@@ -142,6 +156,7 @@ absl::StatusOr<std::vector<RobotTrial>> RunFile::ReadRobotTrials(uint64_t after)
     RobotTrial& trial = trials.emplace_back();
     whole &= trial.trial.ParseFromString(row.Bytes(0));
     trial.model_fitness = RealIf(!row.IsNull(1), row.Real(1));
+    if (!row.IsNull(2)) trial.reference = row.Integer(2);
     trial.episodes.resize(trial.trial.episodes());
   };
   const auto add_episode = [&](const Row& row) {
@@ -151,7 +166,8 @@ absl::StatusOr<std::vector<RobotTrial>> RunFile::ReadRobotTrials(uint64_t after)
             trials[trial].episodes[index].ParseFromString(row.Bytes(2));
   };
   RETURN_IF_ERROR(database_->Read(
-      "SELECT message, model_fitness FROM trials WHERE id > ? ORDER BY id", add_trial, after));
+      "SELECT message, model_fitness, reference FROM trials WHERE id > ? ORDER BY id", add_trial,
+      after));
   RETURN_IF_ERROR(database_->Read("SELECT trial, episode, message FROM episodes WHERE trial > ?",
                                   add_episode, after));
   if (!whole) return Damaged();
@@ -193,13 +209,31 @@ absl::StatusOr<std::vector<v1::TrialRecord>> RunFile::ReadTrials(uint64_t after,
       trial.set_robot_fitness(row.Real(6) * header.robot.episodes_per_fitness() / row.Real(5));
     }
     trial.set_robot_seconds(row.Real(7));
+    if (!row.IsNull(8)) trial.set_reference(row.Integer(8));
+    if (!row.IsNull(9)) trial.set_reference_fitness(row.Real(9));
+    if (trial.has_robot_fitness() && trial.reference_fitness() > 0) {
+      trial.set_relative_fitness(trial.robot_fitness() / trial.reference_fitness());
+    }
   };
   RETURN_IF_ERROR(database_->Read(
       "SELECT id, punctuation, controller, model_fitness, t.episodes, count(score), total(score), "
-      "total(robot_seconds) FROM trials t LEFT JOIN episodes ON trial = id "
+      "total(robot_seconds), reference, reference_fitness FROM trials t LEFT JOIN episodes ON "
+      "trial = id "
       "WHERE id > ? GROUP BY id ORDER BY id LIMIT ?",
       add, after, limit));
   return trials;
+}
+
+absl::StatusOr<std::vector<v1::Reading>> RunFile::ReadReadings(uint64_t after, int limit) {
+  std::vector<v1::Reading> readings;
+  bool whole = true;
+  const auto add = [&](const Row& row) {
+    whole &= readings.emplace_back().ParseFromString(row.Bytes(0));
+  };
+  RETURN_IF_ERROR(database_->Read(
+      "SELECT message FROM readings WHERE number > ? ORDER BY number LIMIT ?", add, after, limit));
+  if (!whole) return Damaged();
+  return readings;
 }
 
 }  // namespace punctuate

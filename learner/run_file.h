@@ -34,6 +34,8 @@ class RunFile {
   absl::Status AddGeneration(const v1::Generation& generation);
   absl::Status AddTrial(uint32_t punctuation, const RobotTrial& trial);
   absl::Status AddEpisode(const v1::Episode& episode);
+  absl::Status AddReading(const v1::Reading& reading);
+  absl::Status SetReferenceFitness(uint64_t trial, double fitness);
   absl::Status Commit(const v1::Checkpoint& checkpoint);
 
   absl::StatusOr<RunHeader> ReadHeader();
@@ -43,6 +45,7 @@ class RunFile {
   absl::StatusOr<std::vector<RobotTrial>> ReadRobotTrials(uint64_t after);
   absl::StatusOr<std::vector<v1::Generation>> ReadGenerations(uint64_t after, int limit);
   absl::StatusOr<std::vector<v1::TrialRecord>> ReadTrials(uint64_t after, int limit);
+  absl::StatusOr<std::vector<v1::Reading>> ReadReadings(uint64_t after, int limit);
 
   absl::Status Damaged() const { return BadInput("the run file ", path(), " is damaged"); }
 

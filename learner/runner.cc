@@ -53,6 +53,7 @@ absl::Status Runner::RunToEnd() {
     RETURN_IF_ERROR(Save());
     Publish(v1::RunStatus::PAUSED);
     control_.WaitWhilePaused();
+    board_.Update([](v1::RunStatus& shown) { shown.clear_help(); });
   }
   RETURN_IF_ERROR(RefreshChampion());
   return Save();
@@ -67,20 +68,9 @@ absl::Status Runner::Advance(const std::stop_token& interrupt) {
   open_.clear();
   champion_is_stale_ = true;
 
-  v1::Ledger& ledger = *checkpoint_.mutable_ledger();
-  ledger.set_model_steps(ledger.model_steps() + decision.model_steps);
-  for (v1::Generation& generation : decision.generations) {
-    generation.set_robot_seconds(SecondsUsed());
-    ledger.set_generations(generation.number());
-    if (file_ != nullptr) RETURN_IF_ERROR(file_->AddGeneration(generation));
-  }
-  checkpoint_.set_finished(decision.finished);
-  if (!decision.alarm.empty()) {
-    ledger.set_alarms(ledger.alarms() + 1);
-    checkpoint_.set_outdated_trials(checkpoint_.last_trial_id());
-    spdlog::warn("The robot has changed: {}. Learning afresh.", decision.alarm);
-  }
-  if (on_step_) RETURN_IF_ERROR(on_step_(ledger, decision));
+  RETURN_IF_ERROR(RecordDecision(decision));
+  if (on_step_) RETURN_IF_ERROR(on_step_(checkpoint_.ledger(), decision));
+  if (!decision.help.empty()) GetHelp(decision);
 
   int64_t asked = 0;
   for (const RobotTrial& trial : decision.trials) asked += trial.trial.episodes();
@@ -93,6 +83,47 @@ absl::Status Runner::Advance(const std::stop_token& interrupt) {
   RETURN_IF_ERROR(OpenPunctuation(std::move(decision.trials)));
   // A real robot's trials have their ids on disk before it moves.
   return real_robot_next ? Save() : SaveIfDue();
+}
+
+absl::Status Runner::RecordDecision(Decision& decision) {
+  v1::Ledger& ledger = *checkpoint_.mutable_ledger();
+  ledger.set_model_steps(ledger.model_steps() + decision.model_steps);
+  for (v1::Generation& generation : decision.generations) {
+    generation.set_robot_seconds(SecondsUsed());
+    ledger.set_generations(generation.number());
+  }
+  for (v1::Reading& reading : decision.readings) reading.set_robot_seconds(SecondsUsed());
+  checkpoint_.set_finished(decision.finished);
+  if (!decision.alarm.empty()) {
+    ledger.set_alarms(ledger.alarms() + 1);
+    checkpoint_.set_outdated_trials(checkpoint_.last_trial_id());
+    spdlog::warn("The robot has changed: {}. Learning afresh.", decision.alarm);
+  }
+  if (decision.gate.empty() != checkpoint_.gate().empty()) {
+    spdlog::info("The gate is {}{}",
+                 decision.gate.empty() ? "open again" : "shut: ", decision.gate);
+  }
+  checkpoint_.set_gate(decision.gate);
+
+  if (file_ == nullptr) return absl::OkStatus();
+  for (const v1::Generation& generation : decision.generations)
+    RETURN_IF_ERROR(file_->AddGeneration(generation));
+  for (const v1::Reading& reading : decision.readings) RETURN_IF_ERROR(file_->AddReading(reading));
+  for (const auto& [trial, fitness] : decision.reference_fitness)
+    RETURN_IF_ERROR(file_->SetReferenceFitness(trial, fitness));
+  return absl::OkStatus();
+}
+
+// A simulated robot has a simulated person. Waiting for a real one costs no robot time.
+void Runner::GetHelp(Decision& decision) {
+  if (lab_.robots->Describe().simulated()) {
+    if (!decision.trials.empty()) decision.trials[0].trial.set_restore(true);
+    return;
+  }
+  const std::string help = decision.help + ", then run: punctuate continue";
+  spdlog::warn("Paused: {}", help);
+  board_.Update([&](v1::RunStatus& status) { status.set_help(help); });
+  control_.Set(RunControl::Wish::kPause);
 }
 
 absl::Status Runner::OpenPunctuation(std::vector<RobotTrial> trials) {
@@ -220,6 +251,7 @@ void Runner::Publish(v1::RunStatus::State state, absl::string_view reason) {
                          std::none_of(status.robots().begin(), status.robots().end(), ready);
     status.set_state(waiting ? v1::RunStatus::WAITING_FOR_ROBOT : state);
     status.mutable_reason()->assign(reason.data(), reason.size());
+    status.set_gate(checkpoint_.gate());
     status.set_generation(ledger.generations());
     status.set_punctuations(ledger.punctuations());
     status.set_robot_trials(ledger.robot_trials());

@@ -30,6 +30,8 @@ class Runner {
   absl::Status Restore();
   absl::Status RunToEnd();
   absl::Status Advance(const std::stop_token& interrupt);
+  absl::Status RecordDecision(Decision& decision);
+  void GetHelp(Decision& decision);
   absl::Status OpenPunctuation(std::vector<RobotTrial> trials);
   absl::Status RunPunctuation(const std::stop_token& interrupt);
   absl::Status Record(int robot, const v1::Episode& episode);

@@ -85,6 +85,13 @@ grpc::Status LearnerService::ListTrials(Context*, const v1::PageRequest* request
                         page->mutable_next_page_token()));
 }
 
+grpc::Status LearnerService::ListReadings(Context*, const v1::PageRequest* request,
+                                          v1::ReadingPage* page) {
+  return ToRpc(ReadPage(board_.Get().run_file(), *request, &RunFile::ReadReadings,
+                        &v1::Reading::number, page->mutable_readings(),
+                        page->mutable_next_page_token()));
+}
+
 grpc::Status LearnerService::Pause(Context*, const v1::StatusRequest*, v1::RunStatus* status) {
   control_.Set(RunControl::Wish::kPause);
   *status = board_.Await(kEffectSeconds, IsPaused);

@@ -24,6 +24,8 @@ class LearnerService : public v1::Learner::Service {
   grpc::Status ListGenerations(Context*, const v1::PageRequest* request,
                                v1::GenerationPage* page) override;
   grpc::Status ListTrials(Context*, const v1::PageRequest* request, v1::TrialPage* page) override;
+  grpc::Status ListReadings(Context*, const v1::PageRequest* request,
+                            v1::ReadingPage* page) override;
   grpc::Status Pause(Context*, const v1::StatusRequest*, v1::RunStatus* status) override;
   grpc::Status Continue(Context*, const v1::StatusRequest*, v1::RunStatus* status) override;
   grpc::Status Stop(Context*, const v1::StatusRequest*, v1::RunStatus* status) override;

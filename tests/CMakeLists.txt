@@ -25,7 +25,7 @@ punctuate_test(unit_tests
           executor/journal_test.cc
           learner/adaptive_test.cc
           learner/fitness_biasing_test.cc learner/genetic_test.cc learner/robot_pool_test.cc
-          learner/rivals_test.cc
+          learner/references_test.cc learner/rivals_test.cc learner/tree_gp_test.cc
           tasks/box_push_model_test.cc tasks/box_push_rules_test.cc tasks/box_push_worlds_test.cc
   DEPS learner executor rig_proto)
 punctuate_test(study_tests

@@ -1,3 +1,6 @@
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+
 #include "learner/commands/commands.h"
 
 namespace punctuate {
@@ -9,7 +12,13 @@ absl::Status ExperimentFlags::ReadWith(ConfigReader& reader) const {
        {std::pair{"strategy", &strategy}, {"gap", &gap}, {"budget", &budget}, {"seed", &seed}}) {
     if (*value) RETURN_IF_ERROR(reader.Set(key, **value, absl::StrCat("--", key)));
   }
-  return absl::OkStatus();
+  if (references.empty()) return absl::OkStatus();
+  // Commas set a list's items apart. Within a controller, a space means the same.
+  const auto append = [](std::string* out, const std::string& text) {
+    *out += absl::StrReplaceAll(text, {{",", " "}});
+  };
+  return reader.Set("references.controllers", absl::StrJoin(references, ",", append),
+                    "--controller");
 }
 
 absl::Status ExperimentFlags::CheckGapApplies(bool robot_is_simulated) const {

@@ -14,6 +14,7 @@
 #include "learner/remote_world.h"
 #include "learner/runner.h"
 #include "learner/service.h"
+#include "learner/transfer/landscape.h"
 #include "punctuate/v1/summary.pb.h"
 #include "tasks/tasks.h"
 
@@ -63,6 +64,8 @@ absl::Status PrintOutcome(const Flags& flags, const Task& task, const RunHeader&
   ASSIGN_OR_RETURN(v1::RunSummary summary, SummariseRun(task, header, checkpoint));
   summary.set_run_file(path);
   if (!summary.finished()) spdlog::info("Stopped. To go on: {}", ResumeCommand(flags, path));
+  if (SameName(header.experiment.strategy(), kLandscapeStrategy))
+    return PrintLandscape(path, flags.json);
   if (flags.json) {
     std::cout << JsonLine(summary);
     return absl::OkStatus();

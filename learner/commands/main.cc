@@ -17,6 +17,7 @@ class CommandLine {
     AddResume();
     AddEvaluate();
     AddStudy();
+    AddLandscape();
     AddClient("status", "Show the state of a running learner", ShowStatus);
     AddClient("watch", "Follow a running learner until it ends", WatchRun);
     AddClient("pause", "Stop the robots and hold the run", PauseRun);
@@ -95,6 +96,19 @@ class CommandLine {
   void AddResume() {
     CLI::App& command = AddCommand("resume", "Go on with a stopped or killed run", Resume);
     command.add_option("run", flags_.run_file, "The run file")->required()->type_name("RUN");
+    AddServing(command);
+  }
+
+  void AddLandscape() {
+    CLI::App& command = AddCommand(
+        "landscape", "Run controllers in turn, to see how the robot drifts", MeasureLandscape);
+    AddExperiment(command);
+    command
+        .add_option("--controller", flags_.experiment.references,
+                    "As learn prints it; give two or more")
+        ->type_name("TEXT")
+        ->allow_extra_args(false);
+    command.add_option("--run", flags_.run_file, "The run file to create")->type_name("FILE");
     AddServing(command);
   }
 

@@ -15,10 +15,6 @@
 namespace punctuate {
 namespace {
 
-std::string Words(const std::string& enum_name) {
-  return absl::StrReplaceAll(absl::AsciiStrToLower(enum_name), {{"_", " "}});
-}
-
 std::string RobotText(const v1::RobotStatus& robot) {
   std::string text = Words(v1::RobotStatus::State_Name(robot.state()));
   if (!robot.reason().empty()) absl::StrAppend(&text, ": ", robot.reason());
@@ -43,6 +39,8 @@ std::string ProgressText(const v1::RunStatus& status) {
     absl::StrAppendFormat(&text, " | fitness %.2f", status.champion().estimated_fitness());
   }
   absl::StrAppend(&text, " | ", Words(v1::RunStatus::State_Name(status.state())));
+  if (!status.gate().empty()) text += " | gate shut";
+  if (!status.help().empty()) absl::StrAppend(&text, " | ", status.help());
   for (const v1::RobotStatus& robot : status.robots()) {
     if (robot.state() == v1::RobotStatus::READY) continue;
     absl::StrAppend(&text, " | ", robot.address(), " ", RobotText(robot));
@@ -51,6 +49,10 @@ std::string ProgressText(const v1::RunStatus& status) {
 }
 
 }  // namespace
+
+std::string Words(const std::string& enum_name) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(enum_name), {{"_", " "}});
+}
 
 std::string RobotTime(double seconds) {
   if (seconds < 120) return absl::StrFormat("%.0f s", seconds);
@@ -71,6 +73,8 @@ std::string StatusText(const v1::RunStatus& status) {
   };
   line("State", Words(v1::RunStatus::State_Name(status.state())),
        status.reason().empty() ? "" : ": ", status.reason());
+  if (!status.help().empty()) line("Help", status.help());
+  if (!status.gate().empty()) line("Gate", "shut: ", status.gate());
   line("Run", status.run_file(), " (", status.task(), ", ", status.strategy(), ")");
   line("Generation", GenerationText(status));
   line("Robot time", TimeText(status), "; ", status.robot_episodes(), " episodes in ",

@@ -9,6 +9,9 @@
 
 namespace punctuate {
 
+// NEEDS_HELP as "needs help".
+std::string Words(const std::string& enum_name);
+
 // As in "45 s", "12.5 min" or "200.0 h".
 std::string RobotTime(double seconds);
 

@@ -1,1 +1,4 @@
-punctuate_library(search SOURCES genetic.cc genome.cc islands.cc searches.cc DEPS core experiment_proto run_proto)
+punctuate_library(search
+  SOURCES genetic.cc genome.cc islands.cc searches.cc
+          tree_gp.cc trees.cc
+  DEPS core experiment_proto run_proto state_proto)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "learner/search/bit_strings.h"
+#include "learner/search/roulette.h"
 #include "punctuate/v1/run.pb.h"
 
 namespace punctuate {
@@ -73,20 +74,6 @@ class Genetic : public Search {
 std::unique_ptr<Search> MakeGenetic(const v1::Experiment& experiment,
                                     const v1::WorldDescription& world) {
   return std::make_unique<Genetic>(experiment, world.encoding().bits());
-}
-
-Roulette::Roulette(std::span<const double> fitness) {
-  const double floor = std::min(*std::min_element(fitness.begin(), fitness.end()), 0.0);
-  double total = 0;
-  cumulative_.reserve(fitness.size());
-  for (const double value : fitness) cumulative_.push_back(total += value - floor);
-}
-
-int Roulette::Spin(Random& random) const {
-  if (cumulative_.back() == 0) return random.Below(cumulative_.size());
-  const double ball = random.Uniform() * cumulative_.back();
-  return static_cast<int>(std::upper_bound(cumulative_.begin(), cumulative_.end() - 1, ball) -
-                          cumulative_.begin());
 }
 
 }  // namespace punctuate

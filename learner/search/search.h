@@ -17,6 +17,8 @@ struct Population {
   v1::Batch batch;
   // Each individual's parents, as indices into the population before. Empty for the first.
   std::vector<std::array<int, 2>> parents;
+  // False if these are only a few of the search's individuals. They then have no parents listed.
+  bool whole = true;
 };
 
 // For a state message with the fields `population` and `parents`.

@@ -5,6 +5,7 @@
 #include "learner/search/genetic.h"
 #include "learner/search/islands.h"
 #include "learner/search/search.h"
+#include "learner/search/tree_gp.h"
 
 namespace punctuate {
 namespace {
@@ -19,6 +20,7 @@ struct SearchEntry {
 constexpr SearchEntry kSearches[] = {
     {"islands", v1::Encoding::kBits, MakeIslands},
     {"genetic", v1::Encoding::kBits, MakeGenetic},
+    {"tree_gp", v1::Encoding::kProgram, MakeTreeGp},
 };
 
 }  // namespace

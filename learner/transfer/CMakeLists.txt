@@ -3,4 +3,5 @@ punctuate_library(transfer
           adaptive/probes.cc adaptive/score_evidence.cc
           behaviour.cc controls.cc evolution.cc fitness_biasing.cc gaussian_process.cc retest.cc strategies.cc
           coevolved_model.cc randomized.cc robot_tests.cc transferability.cc trial_and_error.cc
-  DEPS rivals_state_proto search Eigen3::Eigen)
+  landscape.cc references.cc references/rounds.cc references/track.cc
+  DEPS search Eigen3::Eigen)

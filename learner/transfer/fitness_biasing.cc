@@ -200,6 +200,11 @@ absl::StatusOr<std::unique_ptr<Transfer>> MakeFitnessBiasing(const Setting& sett
   const v1::FitnessBiasing& options = setting.experiment.fitness_biasing();
   const int64_t generations = setting.experiment.generations();
   ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
+  if (!evolution.Ask().whole) {
+    return BadOption("strategy", "fitness_biasing",
+                     "hands biases down from one whole generation to the next, ",
+                     "and a steady-state search has none");
+  }
   const int64_t population = evolution.Ask().batch.trials_size();
   if (options.individuals() > population) {
     return BadOption("fitness_biasing.individuals", options.individuals(),

@@ -5,7 +5,9 @@
 #include "learner/transfer/coevolved_model.h"
 #include "learner/transfer/controls.h"
 #include "learner/transfer/fitness_biasing.h"
+#include "learner/transfer/landscape.h"
 #include "learner/transfer/randomized.h"
+#include "learner/transfer/references.h"
 #include "learner/transfer/retest.h"
 #include "learner/transfer/transfer.h"
 #include "learner/transfer/transferability.h"
@@ -32,6 +34,8 @@ constexpr StrategyEntry kStrategies[] = {
     {"coevolved_model", MakeCoevolvedModel, true},
     {"transferability", MakeTransferability, true},
     {"trial_and_error", MakeTrialAndError, true},
+    // Measures and does not learn.
+    {kLandscapeStrategy, MakeLandscape, false},
 };
 
 }  // namespace
@@ -50,9 +54,12 @@ absl::StatusOr<std::unique_ptr<Transfer>> MakeTransfer(const Setting& setting) {
     return BadOption("strategy", entry->name, "cannot use --from; adaptive can");
   }
   const int64_t episodes = EpisodesWithin(experiment.budget(), setting.robot);
+  if (entry->make == MakeLandscape) return entry->make(setting, episodes);
   const int64_t retests =
       entry->retest ? std::min<int64_t>(experiment.retest_episodes(), episodes / 5) : 0;
-  ASSIGN_OR_RETURN(std::unique_ptr<Transfer> strategy, entry->make(setting, episodes - retests));
+  ASSIGN_OR_RETURN(std::unique_ptr<Transfer> strategy,
+                   entry->make(setting, EpisodesBesideReferences(setting, episodes - retests)));
+  ASSIGN_OR_RETURN(strategy, WithReferences(setting, std::move(strategy)));
   return WithRetest(setting, retests, std::move(strategy));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,10 +14,12 @@
 
 namespace punctuate {
 
-// One trial on the robot. The strategy fills the first two, and the runner the rest.
+// One trial on the robot. The strategy fills the first three, and the runner the rest.
 struct RobotTrial {
   v1::Trial trial;
   std::optional<double> model_fitness;
+  // Which reference individual it is, if it is one.
+  std::optional<int> reference;
   // Scored, and in the order of their indices.
   std::vector<v1::Episode> episodes;
   Evaluation evaluation;
@@ -41,6 +44,14 @@ struct Decision {
   uint64_t model_steps = 0;
   // How the robot has changed, if this step found that it has.
   std::string alarm;
+
+  // The rounds of references in the results, and by trial id the first one's fitness at the time.
+  std::vector<v1::Reading> readings;
+  std::map<uint64_t, double> reference_fitness;
+  // Why selection on robot results has stopped, for as long as it has.
+  std::string gate;
+  // What a person must do to the robot before these trials.
+  std::string help;
 };
 
 // A strategy: decides when to search on the model, what to try on the robot, and when to finish.
@@ -71,6 +82,8 @@ struct Setting {
   std::function<std::unique_ptr<Evidence>(std::span<const v1::Episode>)> read_traces;
   // The robot trials of an earlier run, from --from. Valid only while the strategy is being made.
   std::span<const RobotTrial> earlier;
+  // How many robots share the run.
+  int robots = 1;
 };
 
 // How many episodes on this robot are sure to fit in so many seconds.

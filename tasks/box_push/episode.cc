@@ -98,6 +98,7 @@ v1::WorldDescription DescribeTask(const Arena& arena) {
   measure("right_share", "share of ticks", 0, 1);
   measure("near_box_share", "share of ticks", 0, 1);
   measure("box_travel", "m, from start to end", 0, arena.half_side);
+  description.mutable_measurements()->rbegin()->set_gauge(true);
   measure("goal_progress", "m closer to the goal", -arena.half_side / 3, arena.half_side / 3);
   for (const auto& [name, unit] : kTraceChannels) {
     v1::Quantity& channel = *description.add_trace_channels();

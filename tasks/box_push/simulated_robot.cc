@@ -14,6 +14,7 @@ namespace punctuate::box_push {
 namespace {
 
 constexpr int64_t kTickMilliseconds = 100;
+constexpr double kBatteryChangeSeconds = 60;
 
 v1::WorldDescription DescribeSimulatedRobot(const Arena& arena, const Gap& gap,
                                             const v1::BoxPushSimulation& options) {
@@ -51,7 +52,13 @@ absl::Status SimulatedRobot::Run(const v1::Batch& batch, const EventSink& sink,
                                  std::stop_token stop) {
   ASSIGN_OR_RETURN(const int64_t milliseconds, ReadClock(batch.robot_state()));
   SetClock(milliseconds);
+  recharged_ = false;
   return Simulator::Run(batch, sink, std::move(stop));
+}
+
+void SimulatedRobot::Restore() {
+  recharged_ = gap_.drift == Gap::Drift::kBattery;
+  if (recharged_) SetClock(0);
 }
 
 void SimulatedRobot::SetClock(int64_t milliseconds) {
@@ -68,7 +75,9 @@ void SimulatedRobot::Report(uint64_t seed, Play& play, v1::Episode* episode) {
   const int ticks =
       options_.charge_whole_episodes() ? std::max(play.ticks, arena_.episode_ticks) : play.ticks;
   const int64_t busy = ticks * kTickMilliseconds + std::llround(options_.reset_time() * 1000);
-  episode->set_robot_seconds(static_cast<double>(busy) / 1000);
+  episode->set_restored(std::exchange(recharged_, false));
+  episode->set_robot_seconds(static_cast<double>(busy) / 1000 +
+                             (episode->restored() ? kBatteryChangeSeconds : 0));
   if (!Describe().has_state()) return;
   SetClock(clock_milliseconds_ + busy);
   episode->set_robot_state(absl::StrCat(clock_milliseconds_));

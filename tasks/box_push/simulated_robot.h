@@ -15,6 +15,7 @@ class SimulatedRobot : public Simulator {
   absl::Status Run(const v1::Batch& batch, const EventSink& sink, std::stop_token stop) override;
 
  private:
+  void Restore() override;
   void Report(uint64_t seed, Play& play, v1::Episode* episode) override;
   void SetClock(int64_t milliseconds);
   void SeeThroughCamera(uint64_t seed, std::vector<Tick>& trace, Scene& end) const;
@@ -22,6 +23,8 @@ class SimulatedRobot : public Simulator {
   const Gap gap_;
   const v1::BoxPushSimulation options_;
   int64_t clock_milliseconds_ = 0;
+  // The battery was changed, and the next episode has yet to pay for that.
+  bool recharged_ = false;
 };
 
 // The robot's clock in an Episode.robot_state, in milliseconds.

@@ -22,6 +22,8 @@ class Simulator : public World {
   absl::Status Run(const v1::Batch& batch, const EventSink& sink, std::stop_token stop) override;
 
  protected:
+  // Called for a trial that asks for the robot to be restored, before its first episode.
+  virtual void Restore() {}
   // Turns a play into an episode. Called in order. If the description has state, it may change
   // `abilities_` for the episodes that follow.
   virtual void Report(uint64_t seed, Play& play, v1::Episode* episode);

@@ -15,8 +15,8 @@ constexpr double kFreak = 0.003;
 
 SonarFit::SonarFit(const Arena& arena, const Sightings& sightings)
     : arena_(arena),
-      angle_blur_(static_cast<float>(2.5 * sightings.heading_noise + 8 * sightings.position_noise)),
-      range_blur_(static_cast<float>(5 * sightings.position_noise)) {
+      angle_blur_(static_cast<float>(3 * sightings.heading_noise)),
+      surface_blur_(static_cast<float>(4 * sightings.position_noise)) {
   std::vector<const Tick*> ticks;
   for (const std::vector<Tick>& episode : sightings.when_sensing) {
     Pose last{HUGE_VALF};
@@ -51,7 +51,7 @@ SonarFit::SonarFit(const Arena& arena, const Sightings& sightings)
 }
 
 float SonarFit::ToBox(const Reading& reading, const Beam& beam) const {
-  const float half = arena_.box_half_side;
+  const float half = arena_.box_half_side + beam.nearer;
   const Pose& from = reading.from_box;
   const Way& facing = reading.facing_from_box;
   const Way& edge = beam.edge;
@@ -77,7 +77,8 @@ float SonarFit::ToWall(const Reading& reading, const Beam& beam) const {
   const auto to = [&](float position, float along, float across) {
     const float best =
         along >= beam.edge.x ? 1 : along * beam.edge.x + std::abs(across) * beam.edge.y;
-    return best > 0 && along >= beam.squareness ? (arena_.half_side - position) / best : HUGE_VALF;
+    return best > 0 && along >= beam.squareness ? (arena_.half_side - beam.nearer - position) / best
+                                                : HUGE_VALF;
   };
   const auto& [x, y] = reading.facing;
   const Pose& at = reading.at;
@@ -87,20 +88,21 @@ float SonarFit::ToWall(const Reading& reading, const Beam& beam) const {
 SonarFit::Counts SonarFit::Count(const Abilities& abilities) {
   const std::pair shape(abilities.beam_width, abilities.steepest_echo);
   if (std::exchange(measured_, shape) != shape) {
-    const auto beam = [&](float blur) {
-      const float angle = std::max(abilities.beam_width / 2 + blur, 1e-6F);
-      return Beam{{std::cos(angle), std::sin(angle)}, std::cos(abilities.steepest_echo + angle)};
+    const auto beam = [&](float sign) {
+      const float angle = std::max(abilities.beam_width / 2 + sign * angle_blur_, 1e-6F);
+      return Beam{{std::cos(angle), std::sin(angle)},
+                  std::cos(abilities.steepest_echo + angle),
+                  sign * surface_blur_};
     };
-    const Beam generous = beam(angle_blur_);
-    const Beam strict = beam(-angle_blur_);
+    const Beam generous = beam(1);
+    const Beam strict = beam(-1);
     for (size_t i = 0; i < readings_.size(); ++i) {
       distances_[i][0] = {ToBox(readings_[i], generous), ToBox(readings_[i], strict)};
       distances_[i][1] = {ToWall(readings_[i], generous), ToWall(readings_[i], strict)};
     }
   }
   const auto where = [&](const Distances& distances, float range) {
-    return (distances.generous <= range + range_blur_ ? 1 : 0) +
-           (distances.strict <= range - range_blur_ ? 1 : 0);
+    return (distances.generous <= range ? 1 : 0) + (distances.strict <= range ? 1 : 0);
   };
   Counts counts{};
   for (size_t i = 0; i < readings_.size(); ++i) {
@@ -113,12 +115,16 @@ SonarFit::Counts SonarFit::Count(const Abilities& abilities) {
 }
 
 SonarFit::Outcomes SonarFit::Chances(int situation, const Abilities& abilities) {
+  // How often the edge of a beam is heard depends on how the robot steers along it, so it must not
+  // count toward a miss rate. Controllers that live off rare misses would be taken for good ones.
+  const auto heard = [](int where, double miss_rate) {
+    return where == 2 ? std::max(1 - miss_rate, 0.0) : where / 2.0;
+  };
   const int box_where = situation / 6;
-  const double in_beam = box_where / 2.0;
   const double confusion = situation % 6 >= 3 ? abilities.box_as_wall_rate : 0;
-  const double mistaken = in_beam * confusion;
-  const double box = in_beam * std::max(1 - abilities.box_miss_rate - confusion, 0.0);
-  const double wall = situation % 3 / 2.0 * (1 - abilities.wall_miss_rate);
+  const double mistaken = box_where / 2.0 * confusion;
+  const double box = heard(box_where, abilities.box_miss_rate + confusion);
+  const double wall = heard(situation % 3, abilities.wall_miss_rate);
   const double no_box = 1 - box - mistaken;
   return {no_box * (1 - wall), box * (1 - wall), no_box * wall + mistaken, box * wall};
 }

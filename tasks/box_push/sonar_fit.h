@@ -35,6 +35,9 @@ class SonarFit {
     Way edge;
     // The cosine of the most that the robot may face off a surface's normal and still hear it.
     float squareness;
+    // How much nearer every surface is taken to be. Beside the box, a few millimetres are a wide
+    // angle.
+    float nearer;
   };
   // To the nearest echo in a slightly more and a slightly less generous beam.
   struct Distances {
@@ -54,7 +57,7 @@ class SonarFit {
 
   Arena arena_;
   float angle_blur_;
-  float range_blur_;
+  float surface_blur_;
   std::vector<Reading> readings_;
   // For each reading, the box and then the walls, with this beam width and steepest echo.
   std::vector<std::array<Distances, 2>> distances_;

@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include "learner/search/bit_strings.h"
+#include "learner/search/roulette.h"
 #include "tests/support/fake_world.h"
 #include "tests/support/matchers.h"
 
