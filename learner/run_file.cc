@@ -18,7 +18,8 @@ constexpr FileFormat kRunFormat = {"run file", 0x504E4352, 1, R"(
     experiment_yaml TEXT,
     experiment BLOB,  -- punctuate.v1.Experiment
     robot_addresses TEXT,
-    robot BLOB);      -- punctuate.v1.WorldDescription
+    robot BLOB,       -- punctuate.v1.WorldDescription
+    model BLOB);      -- punctuate.v1.WorldDescription
   CREATE TABLE checkpoint (message BLOB NOT NULL);  -- punctuate.v1.Checkpoint
   CREATE TABLE generations (
     number INTEGER PRIMARY KEY,
@@ -53,9 +54,11 @@ absl::Status WriteHeader(Database& database, const RunHeader& header) {
   v1::Experiment experiment = header.experiment;
   PinDefaults(&experiment);
   return database.Write(
-      "UPDATE run SET experiment_yaml = ?, experiment = ?, robot_addresses = ?, robot = ?",
+      "UPDATE run SET experiment_yaml = ?, experiment = ?, robot_addresses = ?, robot = ?, model = "
+      "?",
       ToYaml(experiment), Blob{experiment.SerializeAsString()},
-      absl::StrJoin(header.robot_addresses, " "), Blob{header.robot.SerializeAsString()});
+      absl::StrJoin(header.robot_addresses, " "), Blob{header.robot.SerializeAsString()},
+      Blob{header.model.SerializeAsString()});
 }
 
 std::optional<double> RealIf(bool present, double value) {
@@ -129,11 +132,12 @@ absl::StatusOr<RunHeader> RunFile::ReadHeader() {
   RunHeader header;
   bool whole = false;
   RETURN_IF_ERROR(database_->Read(
-      "SELECT id, experiment, robot_addresses, robot FROM run", [&](const Row& row) {
+      "SELECT id, experiment, robot_addresses, robot, model FROM run", [&](const Row& row) {
         header.id = row.Bytes(0);
         header.robot_addresses = absl::StrSplit(row.Bytes(2), ' ', absl::SkipEmpty());
         whole = header.experiment.ParseFromString(row.Bytes(1)) &&
-                header.robot.ParseFromString(row.Bytes(3));
+                header.robot.ParseFromString(row.Bytes(3)) &&
+                header.model.ParseFromString(row.Bytes(4));
       }));
   if (!whole) return Damaged();
   return header;

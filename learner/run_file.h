@@ -16,6 +16,7 @@ struct RunHeader {
   // Empty for a simulated robot in the learner's process.
   std::vector<std::string> robot_addresses;
   v1::WorldDescription robot;
+  v1::WorldDescription model;
 };
 
 // A run on disk. See docs/run-file.md. Records gather until Commit, which stores them together with

@@ -56,6 +56,10 @@ class Search {
   virtual bool Restore(const std::string& saved) = 0;
 };
 
+// The experiment, changed so that its search runs about this share of the episodes.
+v1::Experiment WithEffort(v1::Experiment experiment, const v1::WorldDescription& world,
+                          double effort);
+
 // The search that the experiment names.
 absl::StatusOr<std::unique_ptr<Search>> MakeSearch(const v1::Experiment& experiment,
                                                    const v1::WorldDescription& world);

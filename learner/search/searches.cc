@@ -1,5 +1,7 @@
 #include <absl/strings/str_join.h>
 
+#include <cmath>
+
 #include "core/config.h"
 #include "core/controller.h"
 #include "learner/search/genetic.h"
@@ -24,6 +26,17 @@ constexpr SearchEntry kSearches[] = {
 };
 
 }  // namespace
+
+v1::Experiment WithEffort(v1::Experiment experiment, const v1::WorldDescription& world,
+                          double effort) {
+  if (world.encoding().has_bits() && !SameName(experiment.search(), "genetic")) {
+    experiment.mutable_islands()->set_effort(experiment.islands().effort() * effort);
+  } else if (effort < 1) {
+    // The others can only be cut short, and too short a search finds nothing.
+    experiment.set_generations(std::ceil(experiment.generations() * std::sqrt(effort)));
+  }
+  return experiment;
+}
 
 absl::StatusOr<std::unique_ptr<Search>> MakeSearch(const v1::Experiment& experiment,
                                                    const v1::WorldDescription& world) {

@@ -3,39 +3,35 @@
 #include <algorithm>
 #include <cmath>
 
-#include "learner/search/genome.h"
+#include "core/effort.h"
+#include "learner/transfer/adaptive/bias.h"
 #include "learner/transfer/adaptive/candidates.h"
+#include "learner/transfer/adaptive/fit.h"
 #include "learner/transfer/adaptive/monitor.h"
 #include "learner/transfer/adaptive/posterior.h"
-#include "learner/transfer/adaptive/probes.h"
-#include "learner/transfer/adaptive/score_evidence.h"
+#include "learner/transfer/adaptive/visit.h"
 #include "learner/transfer/evolution.h"
 
 namespace punctuate {
 namespace {
 
 // In robot episodes since the robot last changed.
-constexpr uint64_t kProbeEpisodes = 6;
 constexpr uint64_t kFirstFullSearch = 9;
-constexpr int kTracesKept = 18;
 constexpr int64_t kEpisodesPerVisit = 3;
 
 constexpr double kQuickEffort = 0.08;
-constexpr int kProbeOptions = 24;
 
 class Adaptive : public Transfer {
  public:
-  explicit Adaptive(const Setting& setting)
-      : setting_(setting),
-        traced_(setting.read_traces && !setting.robot.trace_channels().empty() &&
-                !setting.model.Describe().trace_channels().empty()) {
+  explicit Adaptive(const Setting& setting) : setting_(setting) {
     Random random = NextRandom();
-    *state_.mutable_ensemble() = DrawFromPrior(model(), 16, random);
+    *state_.mutable_ensemble() = DrawFromPrior(model(), IsCheap(model()) ? 16 : 8, random);
     state_.set_misfit(1);
     state_.set_champion_is_stale(true);
     for (const RobotTrial& trial : setting.earlier) Remember(trial);
     // Earlier scores count toward the bias, but do not stand in for probes.
-    if (traced_ && state_.traced_size() < kTracesKept) state_.set_episodes(state_.traced_size());
+    if (TaskReadsTraces(setting) && state_.traced_size() < kTracesKept)
+      state_.set_episodes(state_.traced_size());
   }
 
   // Only a generation of search can be stopped. The other kinds of step are short.
@@ -50,7 +46,10 @@ class Adaptive : public Transfer {
     }
     if (state_.champion_is_stale()) return StartSearch(kQuickEffort);
     if (spent) return BudgetSpent();
-    return Visit(std::min(situation.episodes_left, kEpisodesPerVisit));
+    Decision decision;
+    const int count = static_cast<int>(std::min(situation.episodes_left, kEpisodesPerVisit));
+    ASSIGN_OR_RETURN(decision.trials, PlanVisit(setting_, state_, count, NextRandom()));
+    return decision;
   }
 
   absl::StatusOr<v1::Champion> Champion() override {
@@ -69,7 +68,9 @@ class Adaptive : public Transfer {
 
   bool Restore(const std::string& saved) override {
     evolution_.reset();
-    if (!state_.ParseFromString(saved) || state_.ensemble().empty()) return false;
+    if (!state_.ParseFromString(saved) || state_.ensemble().empty() ||
+        state_.traced_size() != state_.traced_trials_size())
+      return false;
     return state_.search_effort() == 0 ||
            (OpenSearch().ok() && evolution_->Restore(state_.evolution()));
   }
@@ -82,17 +83,24 @@ class Adaptive : public Transfer {
     return Random(Derive(Derive(setting_.experiment.seed(), "adaptive"), state_.draws()));
   }
 
-  // Fits come as the data doubles, until more would not be kept.
+  // Fits come as the data doubles, until more would not be kept. One that must run a costly model
+  // is made only for a search.
   bool FitIsDue(bool spent) const {
     const uint64_t fitted = state_.fitted_at();
-    if (state_.episodes() == fitted || (traced_ && fitted >= kTracesKept)) return false;
-    return spent || state_.episodes() >= 2 * fitted || FullSearchIsDue(spent);
+    const bool traced = !state_.traced().empty();
+    if (state_.episodes() == fitted || (traced && fitted >= kTracesKept)) return false;
+    if (FullSearchIsDue(spent)) return true;
+    return (IsCheap(model()) || TaskReadsTraces(setting_)) &&
+           (spent || state_.episodes() >= 2 * fitted);
   }
 
   // Each later one is a fresh chance at the best optimum, with a better model and bias.
   bool FullSearchIsDue(bool spent) const {
     if (!state_.has_searched_at()) return spent || state_.episodes() >= kFirstFullSearch;
-    return state_.episodes() >= 4 * std::max<uint64_t>(state_.searched_at(), 1);
+    const uint64_t searched = state_.searched_at();
+    if (!IsCheap(model()) || searched >= 2 * kFirstFullSearch)
+      return state_.episodes() >= 4 * std::max<uint64_t>(searched, 1);
+    return state_.episodes() >= 2 * kFirstFullSearch || (spent && state_.episodes() > searched);
   }
 
   void Remember(const RobotTrial& trial) {
@@ -100,18 +108,15 @@ class Adaptive : public Transfer {
       if (episode.outcome() != v1::Episode::SCORED) continue;
       state_.set_episodes(state_.episodes() + 1);
       AddRobotEpisode(episode, CandidateFor(trial.trial.controller(), state_));
-      // The first are kept, since only the probes show what the champion never does.
-      if (episode.has_trace() && state_.traced_size() < kTracesKept) *state_.add_traced() = episode;
+      KeepTrace(setting_, trial.trial, episode, state_);
     }
   }
 
   absl::StatusOr<Decision> Absorb(std::span<const RobotTrial> results) {
     Decision decision;
-    if (traced_ && setting_.experiment.adaptive().monitor() &&
+    if (!state_.traced().empty() && setting_.experiment.adaptive().monitor() &&
         state_.fitted_at() >= kProbeEpisodes) {
-      std::vector<v1::Episode> newest;
-      for (const RobotTrial& trial : results) newest.push_back(trial.episodes[0]);
-      decision.alarm = WatchForChange(setting_, newest, NextRandom(), state_);
+      decision.alarm = WatchForChange(setting_, results, NextRandom(), state_);
     }
     if (!decision.alarm.empty()) {
       Forget();
@@ -128,6 +133,7 @@ class Adaptive : public Transfer {
       candidate.clear_measurement_sums();
     }
     state_.clear_traced();
+    state_.clear_traced_trials();
     state_.clear_suspicion();
     state_.clear_episodes();
     state_.clear_fitted_at();
@@ -136,18 +142,7 @@ class Adaptive : public Transfer {
   }
 
   absl::StatusOr<Decision> Fit() {
-    Random random = NextRandom();
-    const std::vector<v1::Episode> traces(state_.traced().begin(), state_.traced().end());
-    const bool from_traces = traced_ && !traces.empty();
-    const std::unique_ptr<Evidence> evidence =
-        from_traces ? setting_.read_traces(traces)
-                    : MakeScoreEvidence(setting_.model, state_.candidates(), random.Bits());
-    const int warm_up = state_.fitted_at() < kProbeEpisodes ? 7 : 3;
-    *state_.mutable_ensemble() = DrawFromPosterior(model(), *evidence, state_.ensemble(), warm_up,
-                                                   from_traces ? 6 : 16, random);
-    // Scores alone can never show that the model is right.
-    state_.set_misfit(
-        std::max(evidence->Misfit(MeanOf(state_.ensemble())), from_traces ? 0 : 0.05));
+    FitEnsemble(setting_, NextRandom(), state_);
     if (state_.fitted_at() == 0) state_.set_champion_is_stale(true);
     state_.set_fitted_at(state_.episodes());
     for (v1::Candidate& candidate : *state_.mutable_candidates()) candidate.set_rated(false);
@@ -155,10 +150,9 @@ class Adaptive : public Transfer {
   }
 
   absl::Status OpenSearch() {
-    v1::Experiment experiment = setting_.experiment;
+    v1::Experiment experiment = WithEffort(setting_.experiment, model(), state_.search_effort());
     experiment.set_seed(Derive(experiment.seed(), state_.searches()));
-    experiment.mutable_islands()->set_effort(experiment.islands().effort() *
-                                             state_.search_effort());
+    search_generations_ = experiment.generations();
     ASSIGN_OR_RETURN(evolution_, Evolution::Start({experiment, setting_.model, setting_.robot}));
     return absl::OkStatus();
   }
@@ -174,18 +168,18 @@ class Adaptive : public Transfer {
   absl::StatusOr<Decision> Evolve(const Situation& situation) {
     Decision decision;
     v1::Batch batch = evolution_->Ask().batch;
-    *batch.mutable_ensemble() = state_.ensemble();
+    // Trials of fewer episodes than the ensemble has members meet others in each generation.
+    auto& members = *batch.mutable_ensemble() = state_.ensemble();
+    std::rotate(members.pointer_begin(),
+                members.pointer_begin() + state_.generations() % members.size(),
+                members.pointer_end());
     ASSIGN_OR_RETURN(const auto evaluations,
                      RunOnModel(setting_.model, batch, situation, decision));
     const Bias bias(setting_.robot, state_);
     std::vector<double> corrected = FitnessOf(evaluations);
     const v1::FitnessSummary on_model = Summarise(corrected);
     for (size_t i = 0; i < corrected.size(); ++i) {
-      // Early on, nearly all score 0. The least bias would then decide among them, and breed for
-      // whatever behaviour it favours.
-      if (corrected[i] == 0 && !setting_.robot.signed_score()) continue;
-      corrected[i] += bias.At(BehaviourOf(model(), evaluations[i]));
-      if (!setting_.robot.signed_score()) corrected[i] = std::max(corrected[i], 0.0);
+      corrected[i] = bias.Correct(corrected[i], BehaviourOf(model(), evaluations[i]));
     }
 
     v1::Generation& record = decision.generations.emplace_back(evolution_->Tell(corrected));
@@ -196,56 +190,19 @@ class Adaptive : public Transfer {
 
     // Leaders from along the way differ from the last, which gives the robot something to choose
     // from.
-    const uint32_t limit = setting_.experiment.generations();
+    const uint32_t limit = search_generations_;
     const uint32_t left = limit - evolution_->generation();
     if (left == 0 || left == limit / 8 || left == limit / 4 || left == limit / 2) {
       CandidateFor(evolution_->best(), state_).set_finalist(true);
+      if (setting_.robot.encoding().has_program()) AddRunnersUp(batch, corrected, state_);
     }
     if (left > 0) return decision;
     evolution_.reset();
     state_.set_search_effort(0);
     for (v1::Candidate& candidate : *state_.mutable_candidates()) {
-      if (candidate.finalist()) candidate.set_rated(false);
+      if (candidate.finalist() && !model().deterministic()) candidate.set_rated(false);
     }
     return Reconsider(std::move(decision));
-  }
-
-  absl::StatusOr<Decision> Visit(int64_t count) {
-    Random random = NextRandom();
-    const auto trial_of = [&](const v1::Controller& controller) {
-      v1::Trial trial;
-      *trial.mutable_controller() = controller;
-      trial.set_seed(random.Bits());
-      trial.set_episodes(1);
-      trial.set_want_trace(traced_);
-      return trial;
-    };
-    const Bias bias(setting_.robot, state_);
-    Decision decision;
-    if (state_.episodes() >= kProbeEpisodes) {
-      const v1::Candidate& hope = bias.Best(/*optimism=*/1);
-      while (std::ssize(decision.trials) < count) {
-        decision.trials.push_back({trial_of(hope.controller()), hope.model_fitness()});
-      }
-      return decision;
-    }
-
-    // Variations on the champion find the box and push it, and also do what it never does.
-    const Genes genes(model().encoding());
-    v1::Batch options;
-    for (int i = 0; i < kProbeOptions; ++i) {
-      Genome genome = genes.Read(bias.Best(0).controller());
-      for (int change = 0; change < (i + 1) % 4 * genes.size() / 3; ++change)
-        genes.Mutate(genome, random);
-      *options.add_trials() = trial_of(genes.Express(genome));
-    }
-    std::vector<v1::Trial> probes(options.trials().begin(), options.trials().begin() + count);
-    if (traced_) {
-      ASSIGN_OR_RETURN(probes,
-                       ChooseProbes(setting_, state_.ensemble(), options, static_cast<int>(count)));
-    }
-    for (v1::Trial& probe : probes) decision.trials.push_back({std::move(probe)});
-    return decision;
   }
 
   // Brings the ratings and the champion up to date.
@@ -257,7 +214,7 @@ class Adaptive : public Transfer {
       return decision;
     }
     const Bias bias(setting_.robot, state_);
-    const v1::Candidate& best = bias.Best(0);
+    const v1::Candidate& best = *bias.Ranking(0)[0];
     const GaussianProcess::Belief fitness = bias.FitnessOf(best);
     const auto possible = [&](double value) {
       const v1::WorldDescription& robot = setting_.robot;
@@ -274,25 +231,15 @@ class Adaptive : public Transfer {
         possible(fitness.mean - 1.96 * std::sqrt(fitness.variance)));
     champion.mutable_interval()->set_high(
         possible(fitness.mean + 1.96 * std::sqrt(fitness.variance)));
-    if (!fitted) return decision;
-    std::vector<double> modelled;
-    for (const v1::Quantity& parameter : model().parameters())
-      modelled.push_back(parameter.value());
-    for (std::string& text : Differences(model(), state_.ensemble(), modelled)) {
-      champion.add_findings(std::move(text));
-    }
-    if (traced_ && state_.misfit() > 0.05) {
-      champion.add_findings(absl::StrCat("does what the model cannot in ",
-                                         std::lround(100 * state_.misfit()), "% of its traces"));
-    }
+    if (fitted) ReportFit(model(), state_, champion);
     return decision;
   }
 
   const Setting setting_;
-  // Whether the robot's traces can be fitted.
-  const bool traced_;
+
   v1::AdaptiveState state_;
   std::optional<Evolution> evolution_;
+  uint32_t search_generations_ = 0;
 };
 
 }  // namespace

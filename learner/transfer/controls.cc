@@ -79,10 +79,16 @@ absl::StatusOr<std::unique_ptr<Transfer>> MakeRobotOnly(const Setting& setting, 
   ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
   const int64_t needed = EpisodesIn(evolution.Ask().batch);
   if (needed <= episodes) return std::make_unique<RobotOnly>(setting, std::move(evolution));
+  const v1::Encoding& encoding = setting.robot.encoding();
+  const int64_t population = std::max<int64_t>(episodes / 4, 2);
   const std::string smaller =
-      absl::StrCat("--set search=genetic --set genetic.episodes=1 ",
-                   "--set genetic.population=", std::max<int64_t>(episodes / 4, 2));
-  return BudgetTooSmall(setting, needed, "one generation", episodes >= 2 ? smaller : "");
+      encoding.has_program() ? "--set tree_gp.steady_state=true --set tree_gp.episodes=1"
+      : encoding.has_vector()
+          ? absl::StrCat("--set cma.episodes=1 --set cma.population=", population)
+          : absl::StrCat("--set search=genetic --set genetic.episodes=1 --set genetic.population=",
+                         population);
+  return BudgetTooSmall(setting, needed, "one generation",
+                        episodes >= (encoding.has_bits() ? 2 : 4) ? smaller : "");
 }
 
 }  // namespace punctuate

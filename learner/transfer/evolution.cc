@@ -7,6 +7,7 @@
 #include "core/config.h"
 #include "core/config_value.h"
 #include "core/controller.h"
+#include "core/effort.h"
 #include "core/random.h"
 
 namespace punctuate {
@@ -48,7 +49,11 @@ v1::Batch FreshBatch(const Setting& setting, const v1::Controller& controller) {
   v1::Trial& trial = *batch.add_trials();
   *trial.mutable_controller() = controller;
   trial.set_seed(Derive(setting.experiment.seed(), "estimate"));
-  trial.set_episodes(200 * setting.robot.episodes_per_fitness());
+  const v1::WorldDescription& model = setting.model.Describe();
+  const int64_t per_fitness = setting.robot.episodes_per_fitness();
+  trial.set_episodes(model.deterministic()
+                         ? 1
+                         : std::max(Affordable(model, 0.02, 200 * per_fitness), per_fitness));
   return batch;
 }
 

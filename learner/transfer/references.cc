@@ -34,7 +34,7 @@ class References : public Transfer {
     Decision decision;
     if (!situation.results.empty()) {
       Absorb(situation.results, decision);
-    } else if (std::cmp_less(state_.run(), state_.held_size())) {
+    } else if (std::cmp_less(state_.run(), state_.held_size()) || ResultsAreInDoubt(situation)) {
       decision = Dispatch(situation.episodes_left);
     } else {
       ASSIGN_OR_RETURN(decision, Deliver(situation));
@@ -71,6 +71,12 @@ class References : public Transfer {
 
   bool GateIsShut() const {
     return AnyRobot([](const v1::ReferenceTrack& track) { return !track.gate().empty(); });
+  }
+
+  // The next round will show whether they are to be used.
+  bool ResultsAreInDoubt(const Situation& situation) const {
+    return !state_.held().empty() && AnyRobot(IsUrgent) &&
+           RoundEpisodes(state_.rounds()) <= situation.episodes_left;
   }
 
   // Gives the strategy its results, and holds the trials that it asks for next.

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "core/config.h"
+#include "core/controller.h"
 #include "core/random.h"
 #include "learner/search/genome.h"
 #include "learner/transfer/evolution.h"
@@ -269,6 +271,11 @@ class TrialAndError : public Transfer {
 
 absl::StatusOr<std::unique_ptr<Transfer>> MakeTrialAndError(const Setting& setting,
                                                             int64_t episodes) {
+  if (!setting.robot.encoding().has_bits()) {
+    return BadOption("strategy", "trial_and_error",
+                     "varies bit strings, and this task's controllers are ",
+                     KindOf(setting.robot.encoding()));
+  }
   RETURN_IF_ERROR(CheckOneEpisodeFits(setting, episodes));
   ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
   return std::make_unique<TrialAndError>(setting, std::move(evolution), episodes);

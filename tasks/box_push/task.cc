@@ -23,6 +23,7 @@ class BoxPushTask : public Task {
     v1::WorldDescription description = DescribeTask(arena_);
     description.set_name("model");
     description.set_simulated(true);
+    description.set_compute_seconds(5e-9 * arena_.episode_ticks);
     DescribeParameters(arena_, robot, &description);
     return std::make_unique<Simulator>(arena_, *MakeAbilities(arena_, robot), RunKernel,
                                        std::move(description));

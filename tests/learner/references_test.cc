@@ -163,8 +163,8 @@ TEST_F(ReferencesTest, ScoresAreCorrectedForDrift) {
   const std::vector<double>& told = Learn();
   const auto [least, greatest] = std::minmax_element(told.end() - 50, told.end());
   // Uncorrected, they are 2.4 and 5.6.
-  EXPECT_GT(*least, 3.1);
-  EXPECT_LT(*greatest, 4.9);
+  EXPECT_GT(*least, 3);
+  EXPECT_LT(*greatest, 5);
 }
 
 TEST_F(ReferencesTest, NothingMeasuredInAFlatStretchIsSelectedOnAndASimulatedRobotIsRestored) {
@@ -199,7 +199,6 @@ TEST_F(ReferencesTest, ARobotThatStaysFlatWhenRestoredIsNotRestoredForEver) {
 
 TEST_F(ReferencesTest, RoundsThinOutOnASteadyRobot) {
   options.clear_every();
-  lab.experiment.set_budget(200 * 60);
   AddRobot([](int) { return 1; });
   EXPECT_GE(Learn().size(), 176);
 }

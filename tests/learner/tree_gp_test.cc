@@ -64,8 +64,9 @@ RC_GTEST_PROP(ProgramText, AnyThatIsAcceptedPrintsAsTheSameTree, ()) {
   std::string text;
   for (const std::string& word : words) {
     const auto tree = ParseTree(encoding, text += word);
-    const bool sound = tree.ok() ? *ParseTree(encoding, TreeText(encoding, *tree)) == *tree : absl::IsInvalidArgument(tree.status());
-RC_ASSERT(sound);
+    const bool sound = tree.ok() ? *ParseTree(encoding, TreeText(encoding, *tree)) == *tree
+                                 : absl::IsInvalidArgument(tree.status());
+    RC_ASSERT(sound);
   }
 }
 

@@ -19,6 +19,7 @@ class FakeWorld : public World {
     description.set_name("fake world");
     description.mutable_encoding()->set_bits(8);
     description.set_episodes_per_fitness(1);
+    description.set_compute_seconds(1e-6);
     description.set_longest_episode_seconds(60);
     v1::Quantity& ones = *description.add_measurements();
     ones.set_name("ones");

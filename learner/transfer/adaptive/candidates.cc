@@ -2,27 +2,38 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/controller.h"
+#include "core/effort.h"
 #include "core/random.h"
 #include "core/statistics.h"
+#include "learner/transfer/adaptive/bias.h"
 
 namespace punctuate {
 namespace {
 
-constexpr int kMostFinalists = 8;
 constexpr int kMostCandidates = 40;
-constexpr int kLeaders = 3;
-// In trials, of WorldDescription.episodes_per_fitness episodes each.
-constexpr int kProbeTrials = 40;
-constexpr int kFinalistTrials = 250;
-constexpr int kLeaderTrials = 1500;
 
-absl::StatusOr<uint64_t> Rate(const Setting& setting, const v1::AdaptiveState& state, int trials,
+// How long a candidate is run on the model: this many trials of episodes_per_fitness episodes, if
+// they take no more than so many seconds.
+struct Rating {
+  int64_t trials;
+  double seconds;
+};
+
+constexpr Rating kProbeRating = {40, 0.02};
+constexpr Rating kFinalistRating = {250, 0.05};
+// A knock-out among the leading finalists.
+constexpr std::pair<int, Rating> kLeaderRatings[] = {{4, {1500, 0.1}}, {2, {6000, 0.3}}};
+
+absl::StatusOr<uint64_t> Rate(const Setting& setting, const v1::AdaptiveState& state, Rating rating,
                               uint64_t seed, v1::Candidate& candidate) {
   const v1::WorldDescription& model = setting.model.Describe();
   const int members = state.ensemble_size();
-  const uint32_t each = (trials * model.episodes_per_fitness() + members - 1) / members;
+  const int64_t episodes =
+      Affordable(model, rating.seconds, rating.trials * model.episodes_per_fitness());
+  const int64_t each = model.deterministic() ? 1 : (episodes + members - 1) / members;
   v1::Batch batch;
   for (int member = 0; member < members; ++member) {
     v1::Trial& trial = *batch.add_trials();
@@ -50,44 +61,16 @@ absl::StatusOr<uint64_t> Rate(const Setting& setting, const v1::AdaptiveState& s
   return steps;
 }
 
-// The standard deviation of one episode's score, as a fitness.
-double EpisodeDeviation(const v1::WorldDescription& robot, const v1::AdaptiveState& state) {
-  double count = 0;
-  double sum = 0;
-  double squares = 0;
+// Puts the first `count` candidates in order, finalists first.
+void SortLeaders(const v1::WorldDescription& robot, int count, v1::AdaptiveState& state) {
+  const Bias bias(robot, state);
+  std::map<const v1::Candidate*, std::pair<bool, double>> standing;
   for (const v1::Candidate& candidate : state.candidates()) {
-    if (!candidate.finalist() && robot.binary_score()) continue;
-    count += static_cast<double>(candidate.scores().count());
-    sum += candidate.scores().sum();
-    squares += candidate.scores().sum_of_squares();
+    standing[&candidate] = {candidate.finalist(), bias.FitnessOf(candidate).mean};
   }
-  // Two successes and four failures keep a run of one or the other from looking certain.
-  const double rate = (sum + 2) / (count + 6);
-  const double variance = robot.binary_score() ? rate * (1 - rate)
-                          : count < 2          ? 1
-                                               : (squares - sum * sum / count) / (count - 1);
-  return robot.episodes_per_fitness() * std::sqrt(std::max(variance, 1e-12));
-}
-
-Behaviour PlaceOf(const v1::Candidate& candidate) {
-  return {candidate.behaviour().begin(), candidate.behaviour().end()};
-}
-
-GaussianProcess FitBias(const v1::WorldDescription& robot, const v1::AdaptiveState& state) {
-  const double episode = EpisodeDeviation(robot, state);
-  std::vector<GaussianProcess::Observation> observations;
-  for (const v1::Candidate& candidate : state.candidates()) {
-    const auto count = static_cast<double>(candidate.scores().count());
-    if (count == 0 || !candidate.rated()) continue;
-    const double fitness = candidate.scores().sum() / count * robot.episodes_per_fitness();
-    observations.push_back({PlaceOf(candidate), fitness - candidate.model_fitness(),
-                            episode * episode / count + candidate.model_variance()});
-  }
-  // The size that a bias may have, against the luck of one episode, grows with the misfit.
-  const double size = episode * std::clamp(2.5 * state.misfit(), 0.025, 0.25);
-  // Most of it is shared: controllers good enough to be compared are hurt or helped alike.
-  return {{.length = 0.3, .deviation = size / 3, .offset_deviation = size},
-          std::move(observations)};
+  const auto first = state.mutable_candidates()->pointer_begin();
+  std::stable_sort(first, first + count,
+                   [&](const auto* a, const auto* b) { return standing[a] > standing[b]; });
 }
 
 }  // namespace
@@ -99,6 +82,19 @@ v1::Candidate& CandidateFor(const v1::Controller& controller, v1::AdaptiveState&
   v1::Candidate& added = *state.add_candidates();
   *added.mutable_controller() = controller;
   return added;
+}
+
+void AddRunnersUp(const v1::Batch& generation, std::span<const double> fitness,
+                  v1::AdaptiveState& state) {
+  constexpr int kRunnersUp = 3;
+  // Equal fitnesses are all but surely those of one behaviour.
+  std::map<double, int, std::greater<>> ranking;
+  for (int i = 0; i < generation.trials_size(); ++i) ranking.emplace(fitness[i], i);
+  int added = 0;
+  for (const auto& [value, index] : ranking) {
+    if (added++ == kRunnersUp) break;
+    CandidateFor(generation.trials(index).controller(), state).set_finalist(true);
+  }
 }
 
 void AddRobotEpisode(const v1::Episode& episode, v1::Candidate& candidate) {
@@ -115,11 +111,13 @@ void AddRobotEpisode(const v1::Episode& episode, v1::Candidate& candidate) {
 absl::StatusOr<uint64_t> RateCandidates(const Setting& setting, uint64_t seed,
                                         v1::AdaptiveState& state) {
   auto& candidates = *state.mutable_candidates();
+  // Graded scores let the robot choose among more.
+  const int most_finalists = setting.robot.binary_score() ? 8 : 24;
   const auto drop_beyond_limits = [&] {
     int finalists = 0;
     int kept = 0;
     const auto useless = [&](v1::Candidate& candidate) {
-      if (candidate.finalist() && candidate.rated() && ++finalists > kMostFinalists) {
+      if (candidate.finalist() && candidate.rated() && ++finalists > most_finalists) {
         candidate.set_finalist(false);
       }
       return !candidate.finalist() && (candidate.scores().count() == 0 || ++kept > kMostCandidates);
@@ -134,44 +132,32 @@ absl::StatusOr<uint64_t> RateCandidates(const Setting& setting, uint64_t seed,
   for (v1::Candidate& candidate : candidates) {
     if (candidate.rated()) continue;
     finalists_changed |= candidate.finalist();
-    const int trials = candidate.finalist() ? kFinalistTrials : kProbeTrials;
-    ASSIGN_OR_RETURN(const uint64_t ran, Rate(setting, state, trials, seed, candidate));
+    const Rating rating = candidate.finalist() ? kFinalistRating : kProbeRating;
+    ASSIGN_OR_RETURN(const uint64_t ran, Rate(setting, state, rating, seed, candidate));
     steps += ran;
   }
   if (!finalists_changed) return steps;
 
-  const Bias bias(setting.robot, state);
-  const auto standing = [&](const v1::Candidate* candidate) {
-    return std::pair(candidate->finalist(), bias.FitnessOf(*candidate).mean);
-  };
-  std::stable_sort(candidates.pointer_begin(), candidates.pointer_end(),
-                   [&](const auto* a, const auto* b) { return standing(a) > standing(b); });
+  SortLeaders(setting.robot, candidates.size(), state);
   drop_beyond_limits();
   // Until a full search has run, the champion is a stopgap and not worth a close look.
-  for (int i = 0; state.has_searched_at() && i < std::min(kLeaders, candidates.size()); ++i) {
-    ASSIGN_OR_RETURN(const uint64_t ran,
-                     Rate(setting, state, kLeaderTrials, Derive(seed, "leaders"), candidates[i]));
-    steps += ran;
+  if (!state.has_searched_at() || setting.model.Describe().deterministic()) return steps;
+  for (const auto& [most, rating] : kLeaderRatings) {
+    const int count = std::min(most, candidates.size());
+    for (int i = 0; i < count; ++i) {
+      ASSIGN_OR_RETURN(const uint64_t ran,
+                       Rate(setting, state, rating, Derive(seed, most), candidates[i]));
+      steps += ran;
+    }
+    SortLeaders(setting.robot, count, state);
+  }
+  // One that was knocked out must not win on the luck of its shorter rating.
+  for (int i = kLeaderRatings[1].first; i < candidates.size() && setting.robot.binary_score();
+       ++i) {
+    candidates[i].set_model_fitness(
+        std::min(candidates[i].model_fitness(), candidates[1].model_fitness()));
   }
   return steps;
-}
-
-Bias::Bias(const v1::WorldDescription& robot, const v1::AdaptiveState& state)
-    : state_(state), process_(FitBias(robot, state)) {}
-
-GaussianProcess::Belief Bias::FitnessOf(const v1::Candidate& candidate) const {
-  const GaussianProcess::Belief bias = process_.Predict(PlaceOf(candidate));
-  return {candidate.model_fitness() + bias.mean, candidate.model_variance() + bias.variance};
-}
-
-const v1::Candidate& Bias::Best(double optimism) const {
-  const auto hope = [&](const v1::Candidate& candidate) {
-    if (!candidate.finalist() || !candidate.rated()) return -HUGE_VAL;
-    const GaussianProcess::Belief bias = process_.Predict(PlaceOf(candidate));
-    return candidate.model_fitness() + bias.mean + optimism * std::sqrt(bias.variance);
-  };
-  return *std::max_element(state_.candidates().begin(), state_.candidates().end(),
-                           [&](const auto& a, const auto& b) { return hope(a) < hope(b); });
 }
 
 }  // namespace punctuate

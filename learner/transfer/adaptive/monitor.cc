@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "learner/transfer/adaptive/fit.h"
 #include "learner/transfer/adaptive/posterior.h"
 
 namespace punctuate {
@@ -16,10 +17,13 @@ constexpr double kAlarmLevel = 0.3;
 
 }  // namespace
 
-std::string WatchForChange(const Setting& setting, std::span<const v1::Episode> newest,
+std::string WatchForChange(const Setting& setting, std::span<const RobotTrial> newest,
                            Random random, v1::AdaptiveState& state) {
   const v1::WorldDescription& model = setting.model.Describe();
-  const std::unique_ptr<Evidence> evidence = setting.read_traces(newest);
+  v1::AdaptiveState visit;
+  for (const RobotTrial& trial : newest) KeepTrace(setting, trial.trial, trial.episodes[0], visit);
+  if (visit.traced().empty()) return "";
+  const std::unique_ptr<Evidence> evidence = ReadKeptTraces(setting, visit);
   const std::vector<double> believed = MeanOf(state.ensemble());
   const double misfit = evidence->Misfit(believed);
   double gain = 0;

@@ -12,7 +12,7 @@ namespace punctuate {
 // explain the newest traces far better than the ensemble does, and adds up that evidence (Page's
 // CUSUM) in the state. Returns the sign that the robot has changed, or nothing if it is not yet
 // sure that it has.
-std::string WatchForChange(const Setting& setting, std::span<const v1::Episode> newest,
+std::string WatchForChange(const Setting& setting, std::span<const RobotTrial> newest,
                            Random random, v1::AdaptiveState& state);
 
 }  // namespace punctuate

@@ -76,14 +76,14 @@ std::vector<double> MeanOf(const Ensemble& ensemble) {
   return means;
 }
 
-std::vector<std::string> Differences(const v1::WorldDescription& model, const Ensemble& found,
-                                     std::span<const double> reference) {
+std::vector<std::string> Differences(const v1::WorldDescription& model, const Ensemble& found) {
   std::multimap<double, std::string, std::greater<>> by_size;
   const std::vector<Sample> marginals = Marginals(found);
   for (int i = 0; i < model.parameters_size(); ++i) {
     const v1::Quantity& parameter = model.parameters(i);
     const double value = marginals[i].mean();
-    const double change = std::abs(value - reference[i]);
+    const double modelled = parameter.value();
+    const double change = std::abs(value - modelled);
     const double notable = 0.15 * parameter.uncertainty();
     const double spread = marginals[i].Deviation();
     if (parameter.phrase().empty() || spread > notable || change < std::max(notable, 4 * spread))
@@ -91,11 +91,10 @@ std::vector<std::string> Differences(const v1::WorldDescription& model, const En
     std::string text = absl::StrFormat("%s %.2g%s%s, ", parameter.phrase(), value,
                                        parameter.unit().empty() ? "" : " ", parameter.unit());
     // A share of something near 0 says nothing.
-    const bool has_scale =
-        value * reference[i] > 0 && std::abs(reference[i]) > parameter.uncertainty() / 2;
-    absl::StrAppend(
-        &text, has_scale ? absl::StrFormat("%.0f%% of", 100 * value / reference[i]) : "against");
-    absl::StrAppendFormat(&text, " the modelled %.2g", reference[i]);
+    const bool has_scale = value * modelled > 0 && std::abs(modelled) > parameter.uncertainty() / 2;
+    absl::StrAppend(&text,
+                    has_scale ? absl::StrFormat("%.0f%% of", 100 * value / modelled) : "against");
+    absl::StrAppendFormat(&text, " the modelled %.2g", modelled);
     by_size.emplace(change / parameter.uncertainty(), text);
   }
   std::vector<std::string> texts;

@@ -25,9 +25,8 @@ Ensemble DrawFromPosterior(const v1::WorldDescription& model, Evidence& evidence
 std::vector<Sample> Marginals(const Ensemble& ensemble);
 std::vector<double> MeanOf(const Ensemble& ensemble);
 
-// In plain words and largest first, how `found` clearly differs from `reference`. Only parameters
-// that the data has pinned down are named.
-std::vector<std::string> Differences(const v1::WorldDescription& model, const Ensemble& found,
-                                     std::span<const double> reference);
+// In plain words and largest first, how `found` clearly differs from the model's own values. Only
+// parameters that the data has pinned down are named.
+std::vector<std::string> Differences(const v1::WorldDescription& model, const Ensemble& found);
 
 }  // namespace punctuate

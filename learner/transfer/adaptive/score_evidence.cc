@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/effort.h"
+#include "core/evaluation.h"
 #include "core/random.h"
 #include "core/statistics.h"
 
@@ -16,13 +18,19 @@ class ScoreEvidence : public Evidence {
   ScoreEvidence(World& model, const google::protobuf::RepeatedPtrField<v1::Candidate>& candidates,
                 uint64_t seed)
       : model_(model) {
+    const v1::WorldDescription& description = model.Describe();
+    const size_t most = IsCheap(description) ? kMostCompared : kMostCompared / 3;
     for (const v1::Candidate& candidate : candidates) {
-      if (candidate.scores().count() == 0 || tested_.size() == kMostCompared) continue;
+      if (candidate.scores().count() == 0 || tested_.size() == most) continue;
       v1::Trial& trial = *batch_.add_trials();
       trial.set_id(tested_.size());
       *trial.mutable_controller() = candidate.controller();
       trial.set_seed(Derive(seed, tested_.size()));
-      trial.set_episodes(std::min<uint64_t>(12 + 4 * candidate.scores().count(), 100));
+      const int64_t wanted =
+          std::min<int64_t>(12 + 4 * static_cast<int64_t>(candidate.scores().count()), 100);
+      trial.set_episodes(description.deterministic()
+                             ? 1
+                             : std::max<int64_t>(Affordable(description, 0.005, wanted), 3));
       tested_.push_back(candidate);
     }
     batch_.add_ensemble();
@@ -53,6 +61,10 @@ class ScoreEvidence : public Evidence {
     // For each candidate: the measurements, and last the score.
     std::vector samples(tested_.size(), std::vector<Sample>(quantities.size() + 1));
     const auto collect = [&](const v1::Event& event) {
+      if (!event.has_episode()) return absl::OkStatus();
+      if (event.episode().trial_id() >= samples.size() ||
+          !CheckEpisode(model_.Describe(), event.episode()).ok())
+        return absl::DataLossError("a broken episode");
       std::vector<Sample>& row = samples[event.episode().trial_id()];
       for (int i = 0; i < quantities.size(); ++i) row[i].Add(event.episode().measurements(i));
       row.back().Add(event.episode().score());
@@ -62,7 +74,9 @@ class ScoreEvidence : public Evidence {
     for (size_t k = 0; k < tested_.size(); ++k) {
       const auto count = static_cast<double>(tested_[k].scores().count());
       const auto compare = [&](double sum, const Sample& model, double least_deviation) {
-        const double spread = std::pow(model.Deviation(), 2) + std::pow(least_deviation, 2);
+        // One episode shows no spread, but the robot has one.
+        const double spread = std::pow(model.Deviation(), 2) + std::pow(least_deviation, 2) +
+                              (model.count() == 1 ? std::pow(model.mean() / 3, 2) : 0);
         visit(sum / count - model.mean(),
               spread * (1 / count + 1 / static_cast<double>(model.count())));
       };
