@@ -11,10 +11,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <set>
 
 #include "core/config_value.h"
+#include "punctuate/v1/options.pb.h"
 
 namespace punctuate {
 namespace {
@@ -55,16 +57,41 @@ absl::Status ReadValues(const YAML::Node& node, const std::string& key,
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status ConfigReader::ReadFile(const std::string& path) {
+// Reads one byte past the limit, so that the caller can tell a file that is too long.
+absl::StatusOr<std::string> ReadUpToLimit(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  std::string text(kMaxBytes + 1, '\0');
+  std::string text(ConfigReader::kMaxBytes + 1, '\0');
   file.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!file.is_open() || file.bad()) {
     return BadInput("cannot read ", path, ": ", std::strerror(errno));
   }
   text.resize(file.gcount());
+  return text;
+}
+
+// Replaces the name of an XML file by its contents, so that a resumed run and an executor need no
+// file. The name is relative to the folder of `named_in`.
+absl::Status EmbedXml(const std::string& named_in, const std::string& key,
+                      const FieldDescriptor& field, Message* section) {
+  if (!field.options().GetExtension(v1::rule).xml_file()) return absl::OkStatus();
+  const std::string name = ValueText(*section, field);
+  if (name.empty() || name.starts_with('<')) return absl::OkStatus();
+  const auto contents = ReadUpToLimit(std::filesystem::path(named_in).parent_path() / name);
+  RETURN_IF_ERROR(WithContext(key, contents.status()));
+  if (contents->size() > ConfigReader::kMaxBytes) return BadOption(key, name, "is over 1 MiB");
+  const absl::string_view text = absl::StripPrefix(*contents, "\xEF\xBB\xBF");
+  const absl::string_view xml = absl::StripLeadingAsciiWhitespace(text);
+  if (!absl::StartsWith(xml, "<")) return BadOption(key, name, "is not XML in UTF-8");
+  // Blank lines at the top are kept, so that messages give the file's own line numbers.
+  section->GetReflection()->SetString(section, &field,
+                                      absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ConfigReader::ReadFile(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::string text, ReadUpToLimit(path));
   if (text.starts_with("SQLite format")) {
     return BadInput(path, " is not YAML but a database; to go on with a run, use punctuate resume");
   }
@@ -128,6 +155,7 @@ absl::Status ConfigReader::ReadSection(const YAML::Node& node, const std::string
     } else {
       section->GetReflection()->ClearField(section, &field);
       RETURN_IF_ERROR(WithContext(place, ReadValues(entry.second, key, field, section)));
+      RETURN_IF_ERROR(WithContext(place, EmbedXml(file_name, key, field, section)));
     }
   }
   return absl::OkStatus();
@@ -152,7 +180,10 @@ absl::Status ConfigReader::Set(absl::string_view key, absl::string_view value,
     if (i + 1 < names.size()) return BadInput(flag, ": ", path, " has no keys inside it");
     places_[path] = flag;
     section->GetReflection()->ClearField(section, &field);
-    if (!field.is_repeated()) return WithContext(flag, SetValue(path, value, field, section));
+    if (!field.is_repeated()) {
+      RETURN_IF_ERROR(WithContext(flag, SetValue(path, value, field, section)));
+      return WithContext(flag, EmbedXml("", path, field, section));
+    }
     for (const absl::string_view item : absl::StrSplit(value, ',', absl::SkipWhitespace())) {
       RETURN_IF_ERROR(WithContext(flag, SetValue(path, item, field, section)));
     }

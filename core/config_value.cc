@@ -102,6 +102,7 @@ std::string ValueText(const Message& section, const FieldDescriptor& field, int 
 }
 
 std::string DescribeRule(const FieldDescriptor& field) {
+  if (RuleOf(field).xml_file()) return "the name of an XML file, or its contents";
   if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING) return "text";
   if (field.cpp_type() == FieldDescriptor::CPPTYPE_BOOL) return "true or false";
   if (const auto* choices = field.enum_type()) {

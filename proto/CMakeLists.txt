@@ -34,7 +34,7 @@ find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-pr
 punctuate_protos(health_proto ROOT ${GRPC_PROTO_DIR} FILES grpc/health/v1/health)
 
 punctuate_protos(world_proto FILES options world)
-punctuate_protos(experiment_proto FILES box_push rivals experiment DEPS world_proto)
+punctuate_protos(experiment_proto FILES box_push crawler rivals experiment DEPS world_proto)
 punctuate_protos(run_proto FILES adaptive run summary DEPS world_proto)
 punctuate_protos(arduino_board_proto FILES arduino_board DEPS world_proto)
 punctuate_protos(rig_proto FILES arduino rig DEPS arduino_board_proto)

@@ -1,2 +1,3 @@
 add_subdirectory(box_push)
-punctuate_library(tasks SOURCES tasks.cc DEPS box_push)
+add_subdirectory(crawler)
+punctuate_library(tasks SOURCES tasks.cc DEPS box_push crawler)

@@ -2,6 +2,7 @@
 
 #include "core/registry.h"
 #include "tasks/box_push/task.h"
+#include "tasks/crawler/task.h"
 
 namespace punctuate {
 namespace {
@@ -13,6 +14,7 @@ struct TaskEntry {
 
 constexpr TaskEntry kTasks[] = {
     {box_push::kTaskName, box_push::MakeTask},
+    {crawler::kTaskName, crawler::MakeTask},
 };
 
 }  // namespace

@@ -1,0 +1,82 @@
+#include "tasks/crawler/mjcf.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+namespace punctuate::crawler {
+namespace {
+
+constexpr size_t kLongestMjcf = 256 << 10;
+
+// All on one line, so that MuJoCo's messages give the user's own line numbers. Coming last, these
+// sizes replace any that the file sets.
+constexpr char kRoomMjcf[] =
+    R"(<size njmax="200" nconmax="64" nstack="-1" nuserdata="0" nkey="0"/>)"
+    R"(<worldbody><geom name="carpet" type="plane" size="0 0 1" pos="0 0 0" quat="1 0 0 0")"
+    R"( contype="-1" conaffinity="-1" priority="-1" condim="3"/></worldbody>)";
+
+// The same text, with spaces in place of its comments.
+std::string WithoutComments(std::string xml) {
+  for (size_t at = xml.find("<!--"); at != std::string::npos; at = xml.find("<!--", at)) {
+    const size_t close = xml.find("-->", at);
+    if (close == std::string::npos) break;
+    for (; at < close + 3; ++at) xml[at] = xml[at] == '\n' ? '\n' : ' ';
+  }
+  return xml;
+}
+
+// Where the first attribute that names a file begins: file, or a texture's fileup and its like.
+size_t FindFileAttribute(absl::string_view xml) {
+  for (size_t at = xml.find("file"); at != absl::string_view::npos; at = xml.find("file", at + 1)) {
+    const size_t end = xml.find_first_not_of("abcdefghijklmnopqrstuvwxyz", at);
+    if (at > 0 && std::strchr(" \t\r\n\"'", xml[at - 1]) != nullptr && end < xml.size() &&
+        absl::StartsWith(absl::StripLeadingAsciiWhitespace(xml.substr(end)), "=")) {
+      return at;
+    }
+  }
+  return absl::string_view::npos;
+}
+
+absl::Status RefuseAt(const std::string& xml, size_t at, const char* cause) {
+  if (at == std::string::npos) return absl::OkStatus();
+  return BadInput("line ", 1 + std::count(xml.data(), xml.data() + at, '\n'), ": ", cause);
+}
+
+}  // namespace
+
+absl::StatusOr<ModelPointer> CompileMjcf(const std::string& xml) {
+  if (xml.size() > kLongestMjcf) return BadInput("it is over the limit of 256 KiB");
+  std::string text = WithoutComments(xml);
+  RETURN_IF_ERROR(RefuseAt(text, text.find('\0'), "a NUL byte; save the file as UTF-8"));
+  RETURN_IF_ERROR(RefuseAt(text, FindFileAttribute(text),
+                           "it names another file; a body must be whole in one, since the run "
+                           "and the executor get no other"));
+  RETURN_IF_ERROR(RefuseAt(text, text.find("<composite"), "a crawler cannot be a composite"));
+  const size_t end = text.rfind("</mujoco");
+  if (end == std::string::npos) {
+    return RefuseAt(text, absl::StripTrailingAsciiWhitespace(text).size(),
+                    "it ends without </mujoco>, so it is cut short or is not MJCF");
+  }
+  text.insert(end, kRoomMjcf);
+
+  // Left alone, MuJoCo would print its warnings and log them to a file in the working directory.
+  static std::once_flag silenced;
+  std::call_once(silenced, [] { mju_user_warning = [](const char*) {}; });
+  constexpr char kName[] = "body.xml";
+  const auto files = std::make_unique<mjVFS>();
+  mj_makeEmptyFileVFS(files.get(), kName, static_cast<int>(text.size()));
+  std::memcpy(files->filedata[0], text.data(), text.size());
+  char error[1000] = {};
+  ModelPointer model(mj_loadXML(kName, files.get(), error, sizeof error));
+  mj_deleteVFS(files.get());
+  if (model != nullptr) return model;
+  return BadInput(
+      absl::StrReplaceAll(absl::StripAsciiWhitespace(error), {{"\n\n", "; "}, {"\n", "; "}}));
+}
+
+}  // namespace punctuate::crawler

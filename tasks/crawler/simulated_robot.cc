@@ -1,0 +1,120 @@
+#include "tasks/crawler/simulated_robot.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "core/random.h"
+#include "tasks/crawler/episode.h"
+#include "tasks/crawler/play.h"
+#include "tasks/crawler/stuck.h"
+
+namespace punctuate::crawler {
+namespace {
+
+// How far from +x a person may leave the robot's heading, in radians.
+constexpr double kPlacingError = 0.15;
+
+class SimulatedRobot : public World {
+ public:
+  SimulatedRobot(const v1::Crawler& rules, std::shared_ptr<const Body> body, const Gap& gap)
+      : rules_(rules),
+        body_(std::move(body)),
+        mouse_noise_(gap.mouse_noise),
+        description_(DescribeTask(rules)),
+        physics_(*body_, rules.robot(), gap.room),
+        fresh_(Save()) {
+    description_.set_name("simulated robot, gap " + gap.name);
+    description_.set_simulated(true);
+    description_.set_has_state(true);
+  }
+
+  const v1::WorldDescription& Describe() const override { return description_; }
+
+  absl::Status Run(const v1::Batch& batch, const EventSink& sink, std::stop_token stop) override {
+    RETURN_IF_ERROR(CheckRobotTrials(rules_, batch));
+    std::string state = batch.robot_state().empty() ? fresh_ : batch.robot_state();
+    for (const v1::Trial& trial : batch.trials()) {
+      ASSIGN_OR_RETURN(const Schedule schedule, ReadTrial(rules_, trial));
+      for (uint32_t i = 0; i < trial.episodes(); ++i) {
+        if (stop.stop_requested()) return absl::CancelledError("stopped");
+        // Every episode starts from the saved state, so that a resumed one is no different.
+        RETURN_IF_ERROR(Load(state));
+        v1::Event event;
+        RunEpisode(trial, trial.first_episode() + i, schedule, event.mutable_episode());
+        state = Save();
+        event.mutable_episode()->set_robot_state(state);
+        RETURN_IF_ERROR(sink(event));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  void RunEpisode(const v1::Trial& trial, uint32_t index, const Schedule& schedule,
+                  v1::Episode* episode) {
+    Random random(Derive(trial.seed(), index));
+    episode->set_trial_id(trial.id());
+    episode->set_index(index);
+    // A trial may reach an executor one episode at a time, so only its episode 0 restores.
+    episode->set_restored(upset_ || (trial.restore() && index == 0) ||
+                          progress_.IsStuck(rules_.stuck()));
+    if (episode->restored()) {
+      physics_.Place({.heading = random.Uniform(-kPlacingError, kPlacingError)});
+      progress_ = {};
+    }
+    std::optional<Travel> measured = Play(schedule, trial.want_trace(), physics_, episode);
+    upset_ = !measured || physics_.IsOverturned();
+    if (measured) {
+      measured->forward += mouse_noise_ * random.Normal();
+      measured->left += mouse_noise_ * random.Normal();
+      progress_.Note(rules_.stuck(), schedule, physics_.travel(), *measured);
+    } else {
+      // Nothing of the wreck is worth saving.
+      physics_.Place({});
+    }
+    ScorePlay(schedule, measured, episode);
+    if (episode->restored()) {
+      episode->set_robot_seconds(episode->robot_seconds() + rules_.relocation_time());
+    }
+  }
+
+  std::string Save() const {
+    std::vector<double> values = {upset_ ? 1.0 : 0.0, progress_.forward, progress_.best_speed,
+                                  static_cast<double>(progress_.poor_in_a_row)};
+    for (const double value : physics_.State()) values.push_back(value);
+    return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)};
+  }
+
+  absl::Status Load(const std::string& state) {
+    std::vector<double> values(fresh_.size() / sizeof(double));
+    std::memcpy(values.data(), state.data(), std::min(state.size(), fresh_.size()));
+    if (state.size() != fresh_.size() ||
+        !std::ranges::all_of(values, [](double value) { return std::abs(value) < 1e9; })) {
+      return BadInput("the robot_state did not come from this kind of robot");
+    }
+    upset_ = values[0] != 0;
+    progress_ = {values[1], values[2], static_cast<uint32_t>(std::abs(values[3]))};
+    physics_.Restore(std::span(values).subspan(4));
+    return absl::OkStatus();
+  }
+
+  const v1::Crawler rules_;
+  const std::shared_ptr<const Body> body_;
+  const double mouse_noise_;
+  v1::WorldDescription description_;
+  Physics physics_;
+  Progress progress_;
+  // Overturned or blown up, which a person would not leave as it is.
+  bool upset_ = false;
+  const std::string fresh_;
+};
+
+}  // namespace
+
+std::unique_ptr<World> MakeSimulatedRobot(const v1::Crawler& rules,
+                                          std::shared_ptr<const Body> body, const Gap& gap) {
+  return std::make_unique<SimulatedRobot>(rules, std::move(body), gap);
+}
+
+}  // namespace punctuate::crawler

@@ -1,0 +1,108 @@
+#include "tasks/crawler/task.h"
+
+#include <absl/strings/str_format.h>
+
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "tasks/crawler/model.h"
+#include "tasks/crawler/play.h"
+#include "tasks/crawler/simulated_robot.h"
+
+namespace punctuate::crawler {
+namespace {
+
+// True fitness puts the robot down facing away from the start at each eighth of a turn, at these
+// shares of the cable's length, and runs two trials from each place.
+constexpr double kTestDistances[] = {0, 0.4, 0.1, 0.3, 0.2, 0.1, 0.3, 0.2};
+constexpr int kTestTrials = 2;
+
+class CrawlerTask : public Task {
+ public:
+  CrawlerTask(v1::Crawler rules, std::shared_ptr<const Body> body, Gap gap)
+      : rules_(std::move(rules)), body_(std::move(body)), gap_(std::move(gap)) {}
+
+  std::unique_ptr<World> MakeModel(bool robot_is_simulated) const override {
+    return crawler::MakeModel(rules_, body_, robot_is_simulated ? gap_.model : rules_.robot());
+  }
+
+  std::unique_ptr<World> MakeSimulatedRobot() const override {
+    return crawler::MakeSimulatedRobot(rules_, body_, gap_);
+  }
+
+  // Contacts make a trace's likelihood too rough to use. Trials are replayed on the model instead.
+  std::unique_ptr<Evidence> ReadTraces(std::span<const v1::Episode> /*episodes*/) const override {
+    return nullptr;
+  }
+
+  absl::StatusOr<double> TrueFitness(const v1::Controller& controller,
+                                     const std::string& /*robot_state*/,
+                                     std::optional<uint64_t> /*seed*/) const override {
+    ASSIGN_OR_RETURN(const Tree program, ParseTree(Language(), controller.program()));
+    const Schedule schedule = MakeSchedule(rules_, program);
+    Physics physics(*body_, rules_.robot(), gap_.room);
+    constexpr int kPlaces = std::size(kTestDistances);
+    double total = 0;
+    for (int place = 0; place < kPlaces; ++place) {
+      const double heading = 2 * std::numbers::pi * place / kPlaces;
+      const double distance = kTestDistances[place] * rules_.simulation().cable_length();
+      physics.Place({distance * std::cos(heading), distance * std::sin(heading), heading});
+      for (int trial = 0; trial < kTestTrials; ++trial) {
+        v1::Episode episode;
+        const std::optional<Travel> measured = Play(schedule, false, physics, &episode);
+        if (!measured) return kBlownUpScore;
+        total += Fitness(schedule, *measured);
+      }
+    }
+    return total / (kPlaces * kTestTrials);
+  }
+
+  absl::StatusOr<std::string> TrueRobotKey(const std::string& /*robot_state*/) const override {
+    const v1::CrawlerRobot& robot = rules_.robot();
+    return absl::StrFormat("%s | %g %g %g | %g %g %g %g", DescribeTask(rules_).rules(),
+                           robot.friction(), robot.servo_torque(), robot.servo_speed(),
+                           gap_.room.grain, gap_.room.cable_length, gap_.room.cable_twist,
+                           rules_.simulation().time_step());
+  }
+
+  // For each servo, the commands that change its target.
+  std::string Explain(const v1::Controller& controller) const override {
+    constexpr int kMostShown = 6;
+    const Schedule execution = Execute(rules_, *ParseTree(Language(), controller.program()));
+    std::string text = absl::StrFormat("One execution takes %.0f ms. Degrees, at ms:\n",
+                                       1000 * ToSeconds(execution.end));
+    for (int servo = 0; servo < kServos; ++servo) {
+      absl::StrAppend(&text, "  Servo ", servo);
+      std::optional<double> angle;
+      int changes = 0;
+      for (const Command& command : execution.commands) {
+        if (command.servo != servo || std::exchange(angle, command.angle) == command.angle)
+          continue;
+        if (++changes > kMostShown) continue;
+        absl::StrAppendFormat(&text, "  %+3.0f at %.0f", command.angle,
+                              1000 * ToSeconds(command.time));
+      }
+      if (changes == 0) text += "  unused";
+      if (changes > kMostShown) absl::StrAppend(&text, "  and ", changes - kMostShown, " more");
+      text += '\n';
+    }
+    return text;
+  }
+
+ private:
+  const v1::Crawler rules_;
+  const std::shared_ptr<const Body> body_;
+  const Gap gap_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Experiment& experiment) {
+  v1::Crawler rules = RulesOf(experiment);
+  ASSIGN_OR_RETURN(Gap gap, MakeGap(experiment.gap(), rules, experiment.seed()));
+  ASSIGN_OR_RETURN(std::shared_ptr<const Body> body, MakeBody(rules));
+  return std::make_unique<CrawlerTask>(std::move(rules), std::move(body), std::move(gap));
+}
+
+}  // namespace punctuate::crawler
