@@ -58,7 +58,7 @@ absl::Status Simulator::Run(const v1::Batch& batch, const EventSink& sink, std::
     if (!trial.parameters().empty()) {
       ASSIGN_OR_RETURN(own, Decode(trial.parameters()));
     }
-    if (trial.restore()) Restore();
+    if (trial.restore() && trial.first_episode() == 0) Restore();
     Job job{.plan = &plans_.back()};
     if (description_.trace_channels().empty()) plans_.back().want_trace = false;
     const bool slow = job.plan->want_trace || physics_ != RunKernel;

@@ -7,16 +7,21 @@
 namespace punctuate::box_push {
 namespace {
 
-constexpr size_t kMostReadings = 2500;
+constexpr size_t kMostReadings = 5000;
 // The chance that any reading is simply wrong.
-constexpr double kFreak = 0.003;
+constexpr double kFreak = 0.001;
+// The sizes of a beam, in standard deviations of the camera's noise, and the chance that a target
+// in each zone between them is really in the beam. Robots steer along the edge of a beam, so
+// coarser zones would bias its width and its miss rate, and a search is quick to exploit both.
+constexpr float kBlurs[] = {3, 1.5, 0.5, -0.5, -1.5, -3};
+constexpr double kInBeam[] = {0, 0.02, 0.17, 0.5, 0.83, 0.98, 1};
 
 }  // namespace
 
 SonarFit::SonarFit(const Arena& arena, const Sightings& sightings)
     : arena_(arena),
-      angle_blur_(static_cast<float>(3 * sightings.heading_noise)),
-      surface_blur_(static_cast<float>(4 * sightings.position_noise)) {
+      angle_blur_(static_cast<float>(sightings.heading_noise)),
+      surface_blur_(static_cast<float>(1.3 * sightings.position_noise)) {
   std::vector<const Tick*> ticks;
   for (const std::vector<Tick>& episode : sightings.when_sensing) {
     Pose last{HUGE_VALF};
@@ -85,46 +90,47 @@ float SonarFit::ToWall(const Reading& reading, const Beam& beam) const {
   return std::min({to(at.x, x, y), to(-at.x, -x, y), to(at.y, y, x), to(-at.y, -y, x)});
 }
 
-SonarFit::Counts SonarFit::Count(const Abilities& abilities) {
+void SonarFit::Measure(const Abilities& abilities) {
   const std::pair shape(abilities.beam_width, abilities.steepest_echo);
-  if (std::exchange(measured_, shape) != shape) {
-    const auto beam = [&](float sign) {
-      const float angle = std::max(abilities.beam_width / 2 + sign * angle_blur_, 1e-6F);
-      return Beam{{std::cos(angle), std::sin(angle)},
-                  std::cos(abilities.steepest_echo + angle),
-                  sign * surface_blur_};
-    };
-    const Beam generous = beam(1);
-    const Beam strict = beam(-1);
+  if (std::exchange(measured_, shape) == shape) return;
+  for (int size = 0; size < kSizes; ++size) {
+    const float angle = std::max(abilities.beam_width / 2 + kBlurs[size] * angle_blur_, 1e-6F);
+    const Beam beam{{std::cos(angle), std::sin(angle)},
+                    std::cos(abilities.steepest_echo + angle),
+                    kBlurs[size] * surface_blur_};
     for (size_t i = 0; i < readings_.size(); ++i) {
-      distances_[i][0] = {ToBox(readings_[i], generous), ToBox(readings_[i], strict)};
-      distances_[i][1] = {ToWall(readings_[i], generous), ToWall(readings_[i], strict)};
+      auto& [box, wall] = distances_[i];
+      box[size] = size > 0 && box[size - 1] == HUGE_VALF ? HUGE_VALF : ToBox(readings_[i], beam);
+      wall[size] = ToWall(readings_[i], beam);
     }
   }
-  const auto where = [&](const Distances& distances, float range) {
-    return (distances.generous <= range ? 1 : 0) + (distances.strict <= range ? 1 : 0);
+}
+
+SonarFit::Counts SonarFit::Count(const Abilities& abilities) {
+  Measure(abilities);
+  const auto zone = [](const Distances& distances, float range) {
+    int reached = 0;
+    for (const float distance : distances) reached += distance <= range ? 1 : 0;
+    return reached;
   };
   Counts counts{};
   for (size_t i = 0; i < readings_.size(); ++i) {
     const auto& [box, wall] = distances_[i];
-    const int near = box.generous <= abilities.wall_range ? 1 : 0;
-    ++counts[where(box, abilities.box_range) * 6 + near * 3 + where(wall, abilities.wall_range)]
-            [readings_[i].heard];
+    const int near = box[0] <= abilities.wall_range ? 1 : 0;
+    ++counts[(zone(box, abilities.box_range) * 2 + near) * kZones +
+             zone(wall, abilities.wall_range)][readings_[i].heard];
   }
   return counts;
 }
 
 SonarFit::Outcomes SonarFit::Chances(int situation, const Abilities& abilities) {
-  // How often the edge of a beam is heard depends on how the robot steers along it, so it must not
-  // count toward a miss rate. Controllers that live off rare misses would be taken for good ones.
-  const auto heard = [](int where, double miss_rate) {
-    return where == 2 ? std::max(1 - miss_rate, 0.0) : where / 2.0;
-  };
-  const int box_where = situation / 6;
-  const double confusion = situation % 6 >= 3 ? abilities.box_as_wall_rate : 0;
-  const double mistaken = box_where / 2.0 * confusion;
-  const double box = heard(box_where, abilities.box_miss_rate + confusion);
-  const double wall = heard(situation % 3, abilities.wall_miss_rate);
+  const double in_beam = kInBeam[situation / kZones / 2];
+  const double confusion = situation / kZones % 2 == 1 ? abilities.box_as_wall_rate : 0;
+  const double mistaken = in_beam * confusion;
+  // The chances on the edge are too rough to say anything of a small miss rate.
+  const double box =
+      std::clamp<double>(1 - abilities.box_miss_rate - confusion, 0.0, in_beam - mistaken);
+  const double wall = std::min<double>(1 - abilities.wall_miss_rate, kInBeam[situation % kZones]);
   const double no_box = 1 - box - mistaken;
   return {no_box * (1 - wall), box * (1 - wall), no_box * wall + mistaken, box * wall};
 }
@@ -149,10 +155,12 @@ double SonarFit::Misfit(const Abilities& abilities) {
   double telling = 0;
   for (int situation = 0; situation < std::ssize(counts); ++situation) {
     // On the edge of a beam, anything may be heard.
-    if (situation / 6 == 1 || situation % 3 == 1) continue;
+    const int box = situation / kZones / 2;
+    const int wall = situation % kZones;
+    if (box % kSizes != 0 || wall % kSizes != 0) continue;
     const Outcomes chances = Chances(situation, abilities);
     const double all = std::accumulate(counts[situation].begin(), counts[situation].end(), 0.0);
-    telling += situation / 6 == 0 && situation % 3 == 0 ? all - counts[situation][0] : all;
+    telling += box == 0 && wall == 0 ? all - counts[situation][0] : all;
     for (size_t heard = 0; heard < chances.size(); ++heard) {
       surplus += std::max(counts[situation][heard] - all * chances[heard], 0.0);
     }

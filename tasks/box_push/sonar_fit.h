@@ -39,19 +39,20 @@ class SonarFit {
     // angle.
     float nearer;
   };
-  // To the nearest echo in a slightly more and a slightly less generous beam.
-  struct Distances {
-    float generous;
-    float strict;
-  };
-  // The camera's noise blurs the limits of a beam, so a target is out of it (0), on its edge (1) or
-  // in it (2). Readings are counted by that for the box, whether the box is near, that for the
-  // walls, and what was heard.
+  // The camera's noise blurs the limits of a beam. So it is tried in several sizes, the most
+  // generous first, and a target's zone is the number of those that reach it.
+  static constexpr int kSizes = 6;
+  static constexpr int kZones = kSizes + 1;
+  // To the nearest echo in each.
+  using Distances = std::array<float, kSizes>;
+  // Readings are counted by the box's zone, whether the box is near, the walls' zone, and what was
+  // heard.
   using Outcomes = std::array<double, 4>;
-  using Counts = std::array<Outcomes, 3 * 2 * 3>;
+  using Counts = std::array<Outcomes, kZones * 2 * kZones>;
 
   float ToBox(const Reading& reading, const Beam& beam) const;
   float ToWall(const Reading& reading, const Beam& beam) const;
+  void Measure(const Abilities& abilities);
   Counts Count(const Abilities& abilities);
   static Outcomes Chances(int situation, const Abilities& abilities);
 
