@@ -20,11 +20,17 @@ absl::Status CheckEpisode(const v1::WorldDescription& world, const v1::Episode& 
   const auto broken = [&](const auto&... what) {
     return absl::DataLossError(absl::StrCat("the ", world.name(), " gave ", what...));
   };
-  if (episode.outcome() != v1::Episode::SCORED) return broken("no score: ", episode.reason());
+  if (episode.outcome() != v1::Episode::SCORED) {
+    return broken("no score: ", episode.reason().empty() ? "the outcome is not SCORED" : "",
+                  episode.reason());
+  }
   const double score = episode.score();
-  if (!std::isfinite(score) || (score < 0 && !world.signed_score()) ||
+  // Sums of squares of these must stay finite.
+  const auto sane = [](double value) { return std::abs(value) <= 1e100; };
+  if (!sane(score) || (score < 0 && !world.signed_score()) ||
       (world.binary_score() && score != 0 && score != 1)) {
-    return broken("the impossible score ", score);
+    return broken("the impossible score ", score,
+                  sane(score) && !world.binary_score() ? ", without declaring signed_score" : "");
   }
   constexpr double kOneWeek = 7 * 24 * 3600;
   if (!(episode.robot_seconds() >= 0 && episode.robot_seconds() <= kOneWeek)) {
@@ -35,7 +41,7 @@ absl::Status CheckEpisode(const v1::WorldDescription& world, const v1::Episode& 
                   world.measurements_size());
   }
   for (int i = 0; i < episode.measurements_size(); ++i) {
-    if (!std::isfinite(episode.measurements(i))) {
+    if (!sane(episode.measurements(i))) {
       return broken(episode.measurements(i), " for ", world.measurements(i).name());
     }
   }

@@ -94,6 +94,11 @@ absl::StatusOr<std::shared_ptr<ExecutorService::Holding>> ExecutorService::Acqui
   RETURN_IF_ERROR(CheckRules(request.experiment()));
   auto holding = std::make_shared<Holding>(Holding{.request = request});
   ASSIGN_OR_RETURN(holding->world, robot_->Prepare(request.experiment()));
+  const v1::WorldDescription& world = holding->world->Describe();
+  if (request.as_model() && (!world.simulated() || world.has_state())) {
+    return BadInput("the ", world.name(),
+                    " cannot be a model, which is simulated and has no state");
+  }
 
   if (holding_ && holding_->request.token() == request.token()) holding_->ended.request_stop();
   // A learner that has just died may not have been missed yet.
@@ -152,8 +157,10 @@ grpc::Status ExecutorService::Run(grpc::ServerContext* context, const v1::RunReq
   });
   // The watcher does the sending, so a slow network never holds up a moving robot.
   const auto send = [&](const v1::Event& event) { return replies.Add(event); };
-  absl::Status status = journal_->Run(holding->request.run_id(), *holding->world, request->batch(),
-                                      send, stop.get_token());
+  absl::Status status = holding->request.as_model()
+                            ? holding->world->Run(request->batch(), send, stop.get_token())
+                            : journal_->Run(holding->request.run_id(), *holding->world,
+                                            request->batch(), send, stop.get_token());
   watcher = {};
   status.Update(replies.Flush());
   if (!status.ok() && !absl::IsCancelled(status))

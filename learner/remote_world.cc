@@ -1,117 +1,203 @@
 #include "learner/remote_world.h"
 
+#include <spdlog/spdlog.h>
+
+#include <optional>
+
+#include "core/config.h"
 #include "core/wait.h"
-#include "punctuate/v1/executor.grpc.pb.h"
+#include "learner/executor_client.h"
 
 namespace punctuate {
 namespace {
 
-// An executor that was started at the same moment gets this long to come up.
-constexpr double kStartUpSeconds = 3;
+// How far a batch has been answered.
+class Progress {
+ public:
+  explicit Progress(const v1::Batch& batch) : batch_(batch) {
+    rest_.set_robot_state(batch.robot_state());
+    *rest_.mutable_ensemble() = batch.ensemble();
+    SkipAnswered();
+  }
+
+  bool done() const { return trial_ == batch_.trials_size(); }
+  uint64_t trial_id() const { return batch_.trials(trial_).id(); }
+
+  // As many of the unanswered episodes as suit one request.
+  v1::Batch Next() const {
+    constexpr size_t kFullBytes = 1 << 20;
+    v1::Batch next = rest_;
+    size_t bytes = 0;
+    for (int i = trial_; i < batch_.trials_size() && bytes < kFullBytes; ++i) {
+      if (batch_.trials(i).episodes() == 0) continue;
+      bytes += (*next.add_trials() = batch_.trials(i)).ByteSizeLong();
+    }
+    v1::Trial& first = *next.mutable_trials(0);
+    first.set_first_episode(first.first_episode() + episode_);
+    first.set_episodes(first.episodes() - episode_);
+    return next;
+  }
+
+  void Advance(const v1::Episode& episode) {
+    rest_.set_robot_state(episode.robot_state());
+    ++episode_;
+    SkipAnswered();
+  }
+
+ private:
+  void SkipAnswered() {
+    for (; !done() && episode_ == batch_.trials(trial_).episodes(); ++trial_) episode_ = 0;
+  }
+
+  const v1::Batch& batch_;
+  // The next request, but for its trials.
+  v1::Batch rest_;
+  int trial_ = 0;
+  uint32_t episode_ = 0;
+};
 
 class RemoteWorld : public World {
  public:
-  RemoteWorld(const std::shared_ptr<grpc::Channel>& channel, v1::LeaseRequest request)
-      : stub_(v1::Executor::NewStub(channel)), request_(std::move(request)) {}
-  ~RemoteWorld() override { DropLease(); }
+  RemoteWorld(const std::shared_ptr<grpc::Channel>& channel, std::string address,
+              v1::LeaseRequest request)
+      : client_(channel), address_(std::move(address)), request_(std::move(request)) {}
 
   const v1::WorldDescription& Describe() const override { return description_; }
 
   absl::Status Run(const v1::Batch& batch, const EventSink& sink, std::stop_token stop) override {
-    absl::Status status = lease_ ? absl::OkStatus() : TakeLease(stop);
+    Progress progress(batch);
+    bool all_scored = true;
     absl::Status sink_status;
-    if (status.ok()) status = Stream(batch, sink, stop, sink_status);
-    if (!sink_status.ok() || status.ok()) return sink_status;
-    if (stop.stop_requested()) return absl::CancelledError("stopped");
-    const bool lost = absl::IsUnavailable(status) || absl::IsCancelled(status) ||
-                      absl::IsFailedPrecondition(status) || absl::IsDeadlineExceeded(status);
-    if (!lost) return status;
-    DropLease();
-    return absl::UnavailableError(status.message());
+    std::optional<Stopwatch> since_lost;
+    const auto pass_on = [&](v1::Event& event) {
+      if (event.has_episode()) {
+        since_lost.reset();
+        all_scored &= event.episode().outcome() == v1::Episode::SCORED;
+        event.mutable_episode()->set_trial_id(progress.trial_id());
+        progress.Advance(event.episode());
+      } else if (request_.as_model()) {
+        return event.help().empty() ? absl::OkStatus()
+                                    : absl::AbortedError("it asked for help: " + event.help());
+      }
+      return sink_status = sink(event);
+    };
+    while (!progress.done() && all_scored) {
+      const absl::Status status = Request(progress.Next(), pass_on, stop);
+      RETURN_IF_ERROR(sink_status);
+      if (status.ok()) continue;
+      if (stop.stop_requested()) return absl::CancelledError("stopped");
+      RETURN_IF_ERROR(request_.as_model() ? WaitForModel(status, since_lost, stop) : status);
+    }
+    return absl::OkStatus();
   }
 
   absl::Status TakeLease(const std::stop_token& stop) {
-    // The lease itself can have no deadline, so first make sure that someone answers.
-    grpc::ClientContext probe;
-    probe.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(3));
-    v1::WorldDescription unused;
-    RETURN_IF_ERROR(FromRpc(stub_->Describe(&probe, {}, &unused)));
-
-    lease_context_ = std::make_unique<grpc::ClientContext>();
-    const std::stop_callback cancel(stop, [&] { lease_context_->TryCancel(); });
-    lease_ = stub_->Lease(lease_context_.get(), request_);
-    v1::LeaseGrant grant;
-    if (!lease_->Read(&grant)) {
-      const absl::Status refusal = FromRpc(std::exchange(lease_, nullptr)->Finish());
-      return refusal.ok() ? absl::UnavailableError("it granted no lease") : refusal;
+    // A lease is waited for far longer, so first make sure that someone answers.
+    if (const absl::Status heard = client_.Describe().status(); !heard.ok()) {
+      return absl::IsDeadlineExceeded(heard) ? absl::UnavailableError(heard.message()) : heard;
     }
-    if (description_.task().empty()) description_ = grant.description();
-    if (SameKindOfRobot(description_, grant.description())) return absl::OkStatus();
-    DropLease();
-    return absl::UnavailableError("it now serves another robot: " + grant.description().name());
+    ASSIGN_OR_RETURN(const v1::WorldDescription granted, client_.Lease(request_, stop));
+    absl::Status status = CheckDescription(granted);
+    if (status.ok() && description_.task().empty()) description_ = granted;
+    const auto same = request_.as_model() ? SameKindOfModel : SameKindOfRobot;
+    if (status.ok() && !same(description_, granted)) {
+      status = absl::UnavailableError("it now serves another world: " + granted.name());
+    }
+    if (!status.ok()) client_.Release();
+    return status;
   }
 
  private:
-  absl::Status Stream(const v1::Batch& batch, const EventSink& sink, const std::stop_token& stop,
-                      absl::Status& sink_status) {
+  // Fails with UNAVAILABLE if another try may succeed.
+  absl::Status Request(v1::Batch batch, const std::function<absl::Status(v1::Event&)>& take,
+                       const std::stop_token& stop) {
+    const bool as_model = request_.as_model();
+    // A strategy's own trials have no ids, and without them a wrong answer could not be told.
+    for (int i = 0; as_model && i < batch.trials_size(); ++i)
+      batch.mutable_trials(i)->set_id(i + 1);
     v1::RunRequest request;
     request.set_token(request_.token());
-    *request.mutable_batch() = batch;
-    grpc::ClientContext context;
-    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-    const auto reader = stub_->Run(&context, request);
-    for (v1::RunReply reply; reader->Read(&reply);) {
-      for (const v1::Event& event : reply.events()) {
-        if (sink_status.ok()) sink_status = sink(event);
-      }
-      if (!sink_status.ok()) context.TryCancel();
+    *request.mutable_batch() = std::move(batch);
+    ReplyChecker checker(description_, request.batch(), as_model);
+    const auto check_and_take = [&](v1::Event& event) {
+      RETURN_IF_ERROR(checker.Check(event));
+      return take(event);
+    };
+    absl::Status status = client_.leased() ? absl::OkStatus() : TakeLease(stop);
+    if (status.ok()) {
+      const double patience = SilenceAllowed(request_.experiment(), description_, as_model);
+      status = client_.Run(request, patience, check_and_take, stop);
     }
-    return FromRpc(reader->Finish());
+    if (status.ok()) return checker.CheckEnd();
+    const bool lost = absl::IsUnavailable(status) || absl::IsCancelled(status) ||
+                      absl::IsFailedPrecondition(status);
+    // A pause keeps hold of the robot.
+    if (!lost || stop.stop_requested()) return status;
+    client_.Release();
+    return absl::UnavailableError(status.message());
   }
 
-  void DropLease() {
-    if (!lease_) return;
-    lease_context_->TryCancel();
-    std::exchange(lease_, nullptr)->Finish();
+  // A robot's failures go to its pool. A model has none, so they are settled here.
+  absl::Status WaitForModel(const absl::Status& failure, std::optional<Stopwatch>& since_lost,
+                            const std::stop_token& stop) const {
+    const std::string cause(failure.message());
+    if (absl::IsUnavailable(failure)) {
+      if (!since_lost) spdlog::warn("The model at {} is lost: {}", address_, cause);
+      if (!since_lost) since_lost.emplace();
+      if (since_lost->Seconds() <= request_.experiment().executor_patience()) {
+        return Sleep(0.1, stop) ? absl::OkStatus() : absl::CancelledError("stopped");
+      }
+    }
+    return absl::AbortedError(absl::StrCat("the model at ", address_, " failed: ", cause));
   }
 
-  const std::unique_ptr<v1::Executor::Stub> stub_;
+  ExecutorClient client_;
+  const std::string address_;
   const v1::LeaseRequest request_;
   v1::WorldDescription description_;
-  std::unique_ptr<grpc::ClientContext> lease_context_;
-  std::unique_ptr<grpc::ClientReader<v1::LeaseGrant>> lease_;
 };
 
 }  // namespace
 
-bool SameKindOfRobot(const v1::WorldDescription& a, const v1::WorldDescription& b) {
-  return a.task() == b.task() && a.simulated() == b.simulated() &&
-         a.encoding().bits() == b.encoding().bits() &&
-         a.measurements_size() == b.measurements_size();
+absl::Status CheckRole(const v1::WorldDescription& world, bool as_model) {
+  if (as_model && (!world.simulated() || world.has_state())) {
+    return BadInput("the ", world.name(),
+                    " cannot be a model, which is simulated and has no state");
+  }
+  if (!as_model && world.longest_episode_seconds() == 0) {
+    return BadInput("the ", world.name(), " cannot be a robot: its longest_episode_seconds is 0");
+  }
+  return absl::OkStatus();
+}
+
+double SilenceAllowed(const v1::Experiment& experiment, const v1::WorldDescription& world,
+                      bool as_model) {
+  const double episode = world.compute_seconds() + (as_model ? 0 : world.longest_episode_seconds());
+  return experiment.executor_timeout() + 2 * episode;
 }
 
 absl::StatusOr<std::unique_ptr<World>> ConnectToExecutor(const Endpoint& endpoint,
                                                          const v1::LeaseRequest& request,
                                                          const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const auto channel, OpenChannel(endpoint));
-  auto world = std::make_unique<RemoteWorld>(channel, request);
-  const Stopwatch stopwatch;
-  absl::Status status = world->TakeLease(stop);
-  while (absl::IsUnavailable(status) && stopwatch.Seconds() < kStartUpSeconds &&
-         Sleep(0.05, stop)) {
-    status = world->TakeLease(stop);
+  auto world = std::make_unique<RemoteWorld>(channel, endpoint.address, request);
+  const absl::Status answer = ExecutorClient(channel).AwaitDescription(stop).status();
+  RETURN_IF_ERROR(CheckExecutorIsThere(endpoint, answer));
+  const absl::Status status = world->TakeLease(stop);
+  const std::string executor = "the executor at " + endpoint.address;
+  if (status.ok()) {
+    const v1::WorldDescription& description = world->Describe();
+    if (!SameName(description.task(), request.experiment().task())) {
+      return BadInput(executor, " is for the task ", description.task(), ", not ",
+                      request.experiment().task());
+    }
+    RETURN_IF_ERROR(WithContext(executor, CheckRole(description, request.as_model())));
+    return world;
   }
-  if (status.ok()) return world;
-  if (absl::IsUnimplemented(status)) {
-    return BadInput("the server at ", endpoint.address, " is not an executor");
+  if (absl::IsDataLoss(status)) {
+    return BadInput(executor, " gave a wrong description: ", status.message());
   }
-  if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) {
-    return BadInput("no executor answers at ", endpoint.address,
-                    "; start punctuate-executor there, with --tls at both ends or neither, "
-                    "or name others with --robot (",
-                    status.message(), ")");
-  }
-  return BadInput("the executor at ", endpoint.address, " refused: ", status.message());
+  return BadInput(executor, " refused: ", status.message());
 }
 
 }  // namespace punctuate

@@ -83,6 +83,7 @@ std::vector<int> RobotPool::Crew(bool ready_only) const {
 
 absl::Status RobotPool::Run(std::vector<Order> orders, const Listener& listener,
                             const std::stop_token& stop) {
+  if (members_.empty()) return BadInput("this run needs a robot; give one with --robot");
   const auto listen = [this](const Listener* to) {
     const std::lock_guard lock(mutex_);
     listener_ = to;

@@ -42,6 +42,8 @@ class RobotPool {
   };
 
   explicit RobotPool(const Options& options) : options_(options) {}
+  // With no robots, for a run on this model alone.
+  explicit RobotPool(v1::WorldDescription model) : options_{}, description_(std::move(model)) {}
 
   void Add(const std::string& address, std::unique_ptr<World> world);
 

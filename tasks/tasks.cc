@@ -22,4 +22,6 @@ absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Experiment& experiment)
   return entry->make(experiment);
 }
 
+bool IsOwnTask(const std::string& name) { return FindByName(kTasks, "task", name).ok(); }
+
 }  // namespace punctuate

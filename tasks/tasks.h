@@ -10,4 +10,7 @@ namespace punctuate {
 // The experiment's task. Fails, naming the option, if the task's options do not fit together.
 absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Experiment& experiment);
 
+// Whether MakeTask knows a task of this name.
+bool IsOwnTask(const std::string& name);
+
 }  // namespace punctuate

@@ -1,4 +1,4 @@
 punctuate_program(punctuate
-  SOURCES certificates.cc evaluate.cc experiment_flags.cc keys.cc learn.cc main.cc steer.cc
+  SOURCES certificates.cc check.cc evaluate.cc experiment_flags.cc keys.cc learn.cc main.cc steer.cc
           study.cc terminal.cc
   DEPS learner study OpenSSL::Crypto)

@@ -23,6 +23,7 @@ struct ExperimentFlags {
   std::optional<std::string> gap;
   std::optional<std::string> budget;
   std::optional<std::string> seed;
+  std::optional<std::string> model;
 };
 
 struct StudyFlags {
@@ -53,6 +54,10 @@ struct Flags {
   std::string world;
   uint32_t episodes = 0;
 
+  // For check.
+  bool yes = false;
+  bool quick = false;
+
   // For keys. Each entry is a list of names and addresses, with commas.
   std::vector<std::string> hosts;
   std::vector<std::string> machines;
@@ -69,6 +74,7 @@ absl::Status PauseRun(const Flags& flags, const std::stop_token& interrupted);
 absl::Status ContinueRun(const Flags& flags, const std::stop_token& interrupted);
 absl::Status StopRun(const Flags& flags, const std::stop_token& interrupted);
 
+absl::Status CheckServer(const Flags& flags, const std::stop_token& interrupted);
 absl::Status MakeKeys(const Flags& flags, const std::stop_token& interrupted);
 
 }  // namespace punctuate

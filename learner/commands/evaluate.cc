@@ -10,7 +10,6 @@
 #include "learner/commands/terminal.h"
 #include "learner/lab.h"
 #include "punctuate/v1/summary.pb.h"
-#include "tasks/tasks.h"
 
 namespace punctuate {
 namespace {
@@ -88,10 +87,22 @@ absl::Status EvaluateController(const Flags& flags, const std::stop_token& inter
   v1::Experiment experiment;
   ConfigReader reader(&experiment);
   RETURN_IF_ERROR(flags.experiment.ReadWith(reader));
-  const auto task = MakeTask(experiment);
+  const auto task = FindTask(experiment, flags.robots);
   RETURN_IF_ERROR(reader.Locate(task.status()));
-  const std::unique_ptr<World> model = (*task)->MakeModel(/*robot_is_simulated=*/true);
-  const auto controller = ParseController(model->Describe().encoding(), flags.controller);
+  std::unique_ptr<World> model;
+  std::unique_ptr<RobotPool> robots;
+  if (flags.world == "model") {
+    if (!flags.robots.empty()) return BadInput("--robot needs --on robot");
+    ASSIGN_OR_RETURN(model, ConnectModel(experiment, task->get(), /*robot_is_simulated=*/true,
+                                         flags.tls_dir, interrupted));
+  } else {
+    if (flags.experiment.model) return BadInput("--model needs --on model");
+    const RobotAccess access{flags.robots, flags.tls_dir, NewRunId(), /*persist=*/false};
+    ASSIGN_OR_RETURN(robots, ConnectRobots(experiment, task->get(), access, interrupted));
+    RETURN_IF_ERROR(flags.experiment.CheckGapApplies(robots->Describe().simulated()));
+  }
+  const v1::WorldDescription& world = robots ? robots->Describe() : model->Describe();
+  const auto controller = ParseController(world.encoding(), flags.controller);
   RETURN_IF_ERROR(WithContext("--controller", controller.status()));
   v1::Trial trial;
   trial.set_id(1);
@@ -100,21 +111,10 @@ absl::Status EvaluateController(const Flags& flags, const std::stop_token& inter
   trial.set_episodes(flags.episodes);
 
   Tally tally;
-  std::unique_ptr<RobotPool> robots;
-  absl::Status status;
-  if (flags.world == "model") {
-    if (!flags.robots.empty()) return BadInput("--robot needs --on robot");
-    status = TallyOnModel(*model, trial, interrupted, tally);
-  } else {
-    const RobotAccess access{flags.robots, flags.tls_dir, NewRunId(), /*persist=*/false};
-    ASSIGN_OR_RETURN(robots, ConnectRobots(experiment, **task, access, interrupted));
-    RETURN_IF_ERROR(flags.experiment.CheckGapApplies(robots->Describe().simulated()));
-    status = TallyOnRobots(*robots, trial, interrupted, tally);
-  }
+  const absl::Status status = robots ? TallyOnRobots(*robots, trial, interrupted, tally)
+                                     : TallyOnModel(*model, trial, interrupted, tally);
   // Episodes that were scored before a stop or a fault are still worth having.
-  if (tally.scores.count() > 0) {
-    PrintTally(robots ? robots->Describe() : model->Describe(), tally, flags.json);
-  }
+  if (tally.scores.count() > 0) PrintTally(world, tally, flags.json);
   return WithContext(absl::StrCat("after ", tally.scores.count(), " episodes"), status);
 }
 

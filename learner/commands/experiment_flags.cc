@@ -5,8 +5,11 @@ namespace punctuate {
 absl::Status ExperimentFlags::ReadWith(ConfigReader& reader) const {
   if (!file.empty()) RETURN_IF_ERROR(reader.ReadFile(file));
   for (const std::string& assignment : assignments) RETURN_IF_ERROR(reader.Assign(assignment));
-  for (const auto& [key, value] :
-       {std::pair{"strategy", &strategy}, {"gap", &gap}, {"budget", &budget}, {"seed", &seed}}) {
+  for (const auto& [key, value] : {std::pair{"strategy", &strategy},
+                                   {"gap", &gap},
+                                   {"budget", &budget},
+                                   {"seed", &seed},
+                                   {"model", &model}}) {
     if (*value) RETURN_IF_ERROR(reader.Set(key, **value, absl::StrCat("--", key)));
   }
   return absl::OkStatus();

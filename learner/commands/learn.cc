@@ -1,5 +1,6 @@
 // `punctuate learn` and `punctuate resume`.
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
 #include <absl/time/clock.h>
 #include <spdlog/spdlog.h>
 
@@ -15,7 +16,6 @@
 #include "learner/runner.h"
 #include "learner/service.h"
 #include "punctuate/v1/summary.pb.h"
-#include "tasks/tasks.h"
 
 namespace punctuate {
 namespace {
@@ -30,7 +30,7 @@ std::string ResumeCommand(const Flags& flags, const std::string& path) {
   return "punctuate resume " + ShellWord(path) + TlsFlag(flags);
 }
 
-absl::StatusOr<v1::RunSummary> SummariseRun(const Task& task, const RunHeader& header,
+absl::StatusOr<v1::RunSummary> SummariseRun(const Task* task, const RunHeader& header,
                                             const v1::Checkpoint& checkpoint) {
   const v1::Ledger& ledger = checkpoint.ledger();
   v1::RunSummary summary;
@@ -53,12 +53,12 @@ absl::StatusOr<v1::RunSummary> SummariseRun(const Task& task, const RunHeader& h
   if (!header.robot_addresses.empty() || checkpoint.robot_states().empty()) return summary;
   ASSIGN_OR_RETURN(const auto controller,
                    ParseController(header.robot.encoding(), summary.champion()));
-  ASSIGN_OR_RETURN(const double fitness, task.TrueFitness(controller, checkpoint.robot_states(0)));
+  ASSIGN_OR_RETURN(const double fitness, task->TrueFitness(controller, checkpoint.robot_states(0)));
   summary.set_true_fitness(fitness);
   return summary;
 }
 
-absl::Status PrintOutcome(const Flags& flags, const Task& task, const RunHeader& header,
+absl::Status PrintOutcome(const Flags& flags, const Task* task, const RunHeader& header,
                           const v1::Checkpoint& checkpoint, const std::string& path) {
   ASSIGN_OR_RETURN(v1::RunSummary summary, SummariseRun(task, header, checkpoint));
   summary.set_run_file(path);
@@ -73,7 +73,7 @@ absl::Status PrintOutcome(const Flags& flags, const Task& task, const RunHeader&
   if (summary.has_champion()) {
     ASSIGN_OR_RETURN(const auto controller,
                      ParseController(header.robot.encoding(), summary.champion()));
-    std::cout << '\n' << task.Explain(controller) << '\n';
+    if (task != nullptr) std::cout << '\n' << task->Explain(controller) << '\n';
     line("Champion", summary.champion());
     line("Estimated fitness", FitnessText(summary.estimated_fitness(),
                                           summary.has_interval() ? &summary.interval() : nullptr));
@@ -136,7 +136,7 @@ absl::Status Conduct(const Flags& flags, Lab& lab, const RunHeader& header, cons
   progress.join();
   server.reset();
   file.reset();
-  if (checkpoint.ok()) return PrintOutcome(flags, *lab.task, header, *checkpoint, path);
+  if (checkpoint.ok()) return PrintOutcome(flags, lab.task.get(), header, *checkpoint, path);
   if (absl::IsInvalidArgument(checkpoint.status())) return checkpoint.status();
   return absl::AbortedError(
       absl::StrCat(checkpoint.status().message(),
@@ -167,7 +167,7 @@ absl::StatusOr<EarlierRun> ReadEarlierRun(const std::string& path) {
 std::string NewRunPath(const std::string& task) {
   // The process id keeps apart runs that start in the same second.
   const std::string time = absl::FormatTime("%Y%m%d-%H%M%S", absl::Now(), absl::LocalTimeZone());
-  return absl::StrCat(task, "-", time, "-", getpid(), ".run");
+  return absl::StrCat(absl::StrReplaceAll(task, {{"/", "-"}}), "-", time, "-", getpid(), ".run");
 }
 
 }  // namespace
@@ -208,9 +208,10 @@ absl::Status Resume(const Flags& flags, const std::stop_token& interrupted) {
   ASSIGN_OR_RETURN(const v1::Checkpoint checkpoint, file->ReadCheckpoint());
   if (!CheckRules(header.experiment).ok()) return file->Damaged();
   if (!checkpoint.finished().empty() && !flags.experiment.budget) {
-    ASSIGN_OR_RETURN(const std::unique_ptr<Task> task, MakeTask(header.experiment));
+    ASSIGN_OR_RETURN(const std::unique_ptr<Task> task,
+                     FindTask(header.experiment, header.robot_addresses));
     spdlog::info("This run has already finished");
-    return PrintOutcome(flags, *task, header, checkpoint, path);
+    return PrintOutcome(flags, task.get(), header, checkpoint, path);
   }
 
   const double old_budget = header.experiment.budget();

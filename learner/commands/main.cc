@@ -22,6 +22,7 @@ class CommandLine {
     AddClient("pause", "Stop the robots and hold the run", PauseRun);
     AddClient("continue", "Go on after a pause or a rig fault", ContinueRun);
     AddClient("stop", "End a run, ready to be resumed", StopRun);
+    AddCheck();
     AddKeys();
   }
 
@@ -69,6 +70,8 @@ class CommandLine {
     command.add_option("--robot", flags_.robots, "An executor; repeat it to share the trials")
         ->type_name("ADDRESS")
         ->allow_extra_args(false);
+    command.add_option("--model", flags_.experiment.model, "An executor to use as the model")
+        ->type_name("ADDRESS");
     AddThreads(command);
     AddJsonAndTls(command);
   }
@@ -143,6 +146,17 @@ class CommandLine {
     command.add_option("address", flags_.address, "The learner (default: 127.0.0.1:7420)")
         ->type_name("ADDRESS");
     AddJsonAndTls(command);
+  }
+
+  void AddCheck() {
+    CLI::App& command =
+        AddCommand("check", "Test a robot's or model's server against the contract", CheckServer);
+    command.add_option("address", flags_.address, "The server")->required()->type_name("ADDRESS");
+    command.add_option("--experiment", flags_.experiment.file, "The rules to lease it under")
+        ->type_name("EXPERIMENT.yaml");
+    command.add_flag("--yes", flags_.yes, "Move a real robot without asking");
+    command.add_flag("--quick", flags_.quick, "Leave out the rule that takes half a minute");
+    command.add_option("--tls", flags_.tls_dir, "Certificates for mutual TLS")->type_name("DIR");
   }
 
   void AddKeys() {

@@ -1,1 +1,1 @@
-punctuate_library(search SOURCES genetic.cc genome.cc islands.cc searches.cc DEPS core experiment_proto run_proto)
+punctuate_library(search SOURCES cma.cc genetic.cc genome.cc islands.cc searches.cc DEPS cma_state_proto core experiment_proto run_proto)

@@ -27,11 +27,20 @@ class Genetic : public Search {
     population_.batch.Swap(&spare_);
     const auto& elders = spare_.trials();
     const Roulette roulette(fitness);
+    const auto select = [&] {
+      if (options_.tournament() == 0) return roulette.Spin(random_);
+      int winner = random_.Below(fitness.size());
+      for (uint32_t round = 1; round < options_.tournament(); ++round) {
+        const int rival = random_.Below(fitness.size());
+        if (fitness[rival] > fitness[winner]) winner = rival;
+      }
+      return winner;
+    };
     population_.parents.clear();
     for (v1::Trial& child : *population_.batch.mutable_trials()) {
-      const int mother = roulette.Spin(random_);
+      const int mother = select();
       const bool cross = random_.Chance(options_.crossover_rate());
-      const int father = cross ? roulette.Spin(random_) : mother;
+      const int father = cross ? select() : mother;
       std::string& bits = *child.mutable_controller()->mutable_bits();
       bits = elders[father].controller().bits();
       const int cut = 1 + random_.Below(bits.size() - 1);

@@ -2,6 +2,7 @@
 
 #include "core/config.h"
 #include "core/controller.h"
+#include "learner/search/cma.h"
 #include "learner/search/genetic.h"
 #include "learner/search/islands.h"
 #include "learner/search/search.h"
@@ -19,12 +20,16 @@ struct SearchEntry {
 constexpr SearchEntry kSearches[] = {
     {"islands", v1::Encoding::kBits, MakeIslands},
     {"genetic", v1::Encoding::kBits, MakeGenetic},
+    {"cma", v1::Encoding::kVector, MakeCma},
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Search>> MakeSearch(const v1::Experiment& experiment,
                                                    const v1::WorldDescription& world) {
+  if (world.encoding().has_vector()) {
+    RETURN_IF_ERROR(CheckCma(experiment.cma(), world.encoding().vector()));
+  }
   const bool automatic = SameName(experiment.search(), "auto");
   std::vector<std::string> suitable;
   for (const SearchEntry& entry : kSearches) {

@@ -128,7 +128,7 @@ absl::StatusOr<std::unique_ptr<Lab>> SetUpSearch(const v1::Experiment& experimen
   auto lab = std::make_unique<Lab>();
   lab->experiment = settings;
   ASSIGN_OR_RETURN(lab->task, MakeTask(experiment));
-  ASSIGN_OR_RETURN(lab->robots, ConnectRobots(settings, *lab->task, {}, {}));
+  ASSIGN_OR_RETURN(lab->robots, ConnectRobots(settings, lab->task.get(), {}, {}));
   // No gap skews this model, so the result is the same for every seed that has this robot.
   lab->model = lab->task->MakeModel(/*robot_is_simulated=*/false);
   ASSIGN_OR_RETURN(lab->transfer,

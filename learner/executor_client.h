@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "core/rpc.h"
+#include "core/world.h"
+#include "punctuate/v1/executor.grpc.pb.h"
+
+namespace punctuate {
+
+// The three calls of the Executor service. None waits for ever on a silent server: each then fails
+// with DEADLINE_EXCEEDED. One thread at a time may use it.
+class ExecutorClient {
+ public:
+  explicit ExecutorClient(const std::shared_ptr<grpc::Channel>& channel)
+      : stub_(v1::Executor::NewStub(channel)) {}
+  ~ExecutorClient() { Release(); }
+
+  absl::StatusOr<v1::WorldDescription> Describe();
+  // Gives an executor that was started at the same moment a few seconds to come up.
+  absl::StatusOr<v1::WorldDescription> AwaitDescription(const std::stop_token& stop);
+
+  // Gives up any earlier lease, and holds this one until Release.
+  absl::StatusOr<v1::WorldDescription> Lease(const v1::LeaseRequest& request,
+                                             const std::stop_token& stop);
+  void Release();
+  bool leased() const { return lease_ != nullptr; }
+
+  // Gives `take` each event, with its texts made safe to show, and ends the call if that fails.
+  // The server may be silent for `patience` seconds at a time, or while it waits for help.
+  absl::Status Run(const v1::RunRequest& request, double patience,
+                   const std::function<absl::Status(v1::Event&)>& take,
+                   const std::stop_token& stop);
+
+ private:
+  const std::unique_ptr<v1::Executor::Stub> stub_;
+  std::unique_ptr<grpc::ClientContext> lease_context_;
+  std::unique_ptr<grpc::ClientReader<v1::LeaseGrant>> lease_;
+};
+
+// Fails with advice if the answer to Describe shows that no executor is at the endpoint.
+absl::Status CheckExecutorIsThere(const Endpoint& endpoint, const absl::Status& answer);
+
+}  // namespace punctuate

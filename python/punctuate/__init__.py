@@ -1,0 +1,28 @@
+"""Serve your own robot or simulator to a Punctuate learner, and read its runs."""
+
+from punctuate.client import Learner, RobotTrial, Run, load_run
+from punctuate.encoding import Bits, Program, Tree, Vector
+from punctuate.server import main, serve
+from punctuate.trial import Cancelled, Fault, Result, Trial, Void
+from punctuate.world import Measurement, Parameter, World
+
+__all__ = [
+    "Bits",
+    "Cancelled",
+    "Fault",
+    "Learner",
+    "Measurement",
+    "Parameter",
+    "Program",
+    "Result",
+    "RobotTrial",
+    "Run",
+    "Tree",
+    "Trial",
+    "Vector",
+    "Void",
+    "World",
+    "load_run",
+    "main",
+    "serve",
+]

@@ -1,0 +1,151 @@
+"""Any Gymnasium environment as a model or a robot: python -m punctuate.gym ENVIRONMENT."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from punctuate.encoding import Vector
+from punctuate.policy import Network
+from punctuate.server import main as serve_as_program
+from punctuate.trial import Result, Trial
+from punctuate.world import Measurement, Parameter, World
+
+_WEIGHT_LIMIT = 3.0
+_MOST_BEHAVIOURS = 8
+_MOST_TRACE_CHANNELS = 100
+
+
+def _attribute(environment: Any, name: str) -> float:
+    value = getattr(environment.unwrapped, name, None)
+    if not isinstance(value, int | float | np.number):
+        raise ValueError(f"{type(environment.unwrapped).__name__} has no number named {name}")
+    return float(value)
+
+
+class Bridge:
+    """An environment's `world`, and the function for it: serve(bridge.world, bridge).
+
+    The score is the episode's return. A trace has the observations, and a behaviour their mean.
+    Each parameter is an attribute of the unwrapped environment; override `tune` for any other kind.
+    """
+
+    def __init__(
+        self,
+        environment: Any,
+        task: str,
+        *,
+        hidden: int = 4,
+        parameters: Sequence[Parameter] = (),
+        episode_seconds: float = 10.0,
+        compute_seconds: float = 0.005,
+        simulated: bool = True,
+    ) -> None:
+        self.environment = environment
+        self.network = Network(environment, hidden)
+        self._behaviours = np.flatnonzero(self.network.bounded)[:_MOST_BEHAVIOURS]
+        channels = min(self.network.bounded.size, _MOST_TRACE_CHANNELS)
+        self.world = World(
+            task,
+            Vector(self.network.size, -_WEIGHT_LIMIT, _WEIGHT_LIMIT),
+            episode_seconds=episode_seconds,
+            measurements=[Measurement("steps")]
+            + [Measurement(f"mean_{i}", "scaled", behaviour=(-1, 1)) for i in self._behaviours],
+            trace_channels=[f"observation_{i}" for i in range(channels)],
+            simulated=simulated,
+            parameters=parameters,
+            compute_seconds=compute_seconds,
+        )
+
+    def tune(self, name: str, value: float) -> None:
+        """Called for each parameter before each episode."""
+        setattr(self.environment.unwrapped, name, value)
+
+    def __call__(self, trial: Trial) -> Result:
+        for name, value in trial.parameters.items():
+            self.tune(name, value)
+        act = self.network.policy(trial.vector)
+        flatten = self.network.flatten
+        rows = [flatten(self.environment.reset(seed=trial.seed)[0])]
+        score, terminated, truncated = 0.0, False, False
+        while not (terminated or truncated):
+            trial.sleep()
+            observation, reward, terminated, truncated, _ = self.environment.step(act(rows[-1]))
+            rows.append(flatten(observation))
+            score += float(reward)
+
+        steps = len(rows) - 1
+        trace = np.array(rows)
+        means = self.network.scale(trace.mean(axis=0))
+        return Result(
+            score,
+            {"steps": steps} | {f"mean_{i}": means[i] for i in self._behaviours},
+            trace[:, :_MOST_TRACE_CHANNELS].tolist() if trial.want_trace else (),
+            steps=steps,
+        )
+
+
+def _setting(text: str) -> tuple[str, float]:
+    name, value = text.split("=")
+    return name, float(value)
+
+
+def _range(text: str) -> tuple[str, float, float]:
+    name, ends = text.split("=")
+    low, high = ends.split(":")
+    return name, float(low), float(high)
+
+
+def _make_bridge(flags: argparse.Namespace) -> Bridge:
+    environment = gymnasium.make(flags.environment, flags.max_steps, disable_env_checker=True)
+    if environment.spec.max_episode_steps is None:
+        raise ValueError(f"{flags.environment} sets no limit on an episode; give --max-steps")
+    for name, value in flags.set:
+        _attribute(environment, name)
+        setattr(environment.unwrapped, name, value)
+    parameters = [
+        Parameter(name, _attribute(environment, name), low, high) for name, low, high in flags.tune
+    ]
+    return Bridge(
+        environment,
+        environment.spec.id,
+        hidden=flags.hidden,
+        parameters=parameters,
+        episode_seconds=flags.episode_seconds,
+        compute_seconds=flags.compute_seconds,
+        simulated=not flags.real,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m punctuate.gym",
+        description="Serves a Gymnasium environment to Punctuate learners.",
+        epilog="It also takes --listen ADDRESS, --tls DIR and --journal FILE.",
+    )
+    add = parser.add_argument
+    add("environment", help="an id, such as Pendulum-v1, or MODULE:ID. The id names the task")
+    add("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE",
+        help="change an attribute of the environment")
+    add("--tune", type=_range, action="append", default=[], metavar="NAME=LOW:HIGH",
+        help="let the learner fit an attribute")
+    add("--hidden", type=int, default=4, metavar="N", help="hidden units, or 0 (default: 4)")
+    add("--max-steps", type=int, metavar="N", help="default: the environment's own limit")
+    add("--episode-seconds", type=float, default=10.0, metavar="S",
+        help="robot time for an episode (default: 10)")
+    add("--compute-seconds", type=float, default=0.005, metavar="S",
+        help="computing time for an episode (default: 0.005)")
+    add("--real", action="store_true", help="the environment drives hardware")
+    flags, rest = parser.parse_known_args()
+    try:
+        bridge = _make_bridge(flags)
+    except (ValueError, ImportError, gymnasium.error.Error) as error:
+        parser.exit(2, f"{parser.prog}: {error}\n")
+    with bridge.environment:
+        serve_as_program(bridge.world, bridge, rest)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""From one function to a running executor."""
+
+import argparse
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import grpc
+
+from punctuate import rpc
+from punctuate.journal import Journal
+from punctuate.service import ExecutorService
+from punctuate.trial import Function
+from punctuate.world import World
+
+_log = logging.getLogger("punctuate")
+
+# A learner needs two: its lease and a batch.
+_MOST_CALLS = 128
+
+
+def serve(
+    world: World,
+    function: Function,
+    listen: str = "7421",
+    tls: str | None = None,
+    journal: str | None = None,
+) -> None:
+    """Serves `function` until KeyboardInterrupt. It runs on this thread, an episode at a time.
+
+    `tls` is a folder from `punctuate keys`. `journal` is a file: by default robot-PORT.journal, or
+    a temporary one if the world is simulated. Raises ValueError for a bad argument, and OSError if
+    the port is taken.
+    """
+    service = ExecutorService(world)
+    server = grpc.server(
+        ThreadPoolExecutor(_MOST_CALLS),
+        [service.handler()],
+        options=rpc.OPTIONS,
+        maximum_concurrent_rpcs=_MOST_CALLS,
+    )
+    host, port = rpc.add_port(server, listen, tls)
+    path = journal or ("" if world.simulated else f"robot-{port}.journal")
+    with closing(Journal(path)) as episodes:
+        server.start()
+        try:
+            kept = f"journal {path}" if path else "a temporary journal"
+            name = world.describe().name
+            _log.info("The %s is listening on %s:%d, with %s", name, host, port, kept)
+            while True:
+                service.jobs.get().run(function, episodes)
+        finally:
+            server.stop(0).wait()
+
+
+def main(world: World, function: Function, arguments: Sequence[str] | None = None) -> None:
+    """`serve` as a whole program, with --listen, --tls and --journal, logs and exit statuses.
+
+    SIGTERM and SIGHUP end it as Ctrl-C does: through the function's `finally` clauses.
+    """
+    parser = argparse.ArgumentParser(description=f"Serves {world.task} to Punctuate learners.")
+    parser.add_argument("--listen", default="7421", metavar="ADDRESS", help="default: 7421")
+    parser.add_argument("--tls", metavar="DIR", help="certificates for mutual TLS")
+    parser.add_argument("--journal", metavar="FILE", help="default: robot-PORT.journal")
+    flags = parser.parse_args(arguments)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Under nohup, a closed terminal must not end it.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    try:
+        serve(world, function, flags.listen, flags.tls, flags.journal)
+    except KeyboardInterrupt:
+        pass
+    except (ValueError, OSError) as error:
+        parser.exit(2 if isinstance(error, ValueError) else 1, f"{parser.prog}: {error}\n")
