@@ -9,6 +9,7 @@
 #include "core/config.h"
 #include "learner/minimising.h"
 #include "learner/remote_world.h"
+#include "learner/transfer/landscape.h"
 #include "tasks/tasks.h"
 
 namespace punctuate {
@@ -31,7 +32,8 @@ class NoModel : public World {
 absl::Status CheckStrategyHasItsWorlds(const v1::Experiment& experiment,
                                        const RobotAccess& access) {
   const std::string& strategy = experiment.strategy();
-  if (experiment.model().empty() && !SameName(strategy, "robot_only")) {
+  if (experiment.model().empty() && !SameName(strategy, "robot_only") &&
+      !SameName(strategy, kLandscapeStrategy)) {
     return BadOption("strategy", strategy, "needs a model of ", experiment.task(),
                      "; give one with --model, or use --strategy robot_only");
   }
@@ -39,6 +41,9 @@ absl::Status CheckStrategyHasItsWorlds(const v1::Experiment& experiment,
       !SameName(strategy, "randomized")) {
     return BadOption("strategy", strategy, "needs a robot for ", experiment.task(),
                      "; give one with --robot, or use --strategy model_only or randomized");
+  }
+  if (access.addresses.empty() && !experiment.references().controllers().empty()) {
+    return BadInput("reference individuals need a robot; give one with --robot");
   }
   return absl::OkStatus();
 }
@@ -140,6 +145,7 @@ absl::StatusOr<std::unique_ptr<Lab>> Lab::SetUp(const v1::Experiment& experiment
   if (!difference.empty()) return BadInput("the model and the robot differ in ", difference);
 
   Setting setting{lab->experiment, *lab->model, robot, nullptr, earlier};
+  setting.robots = static_cast<int>(lab->robots->Statuses().size());
   if (own_model) setting.read_traces = std::bind_front(&Task::ReadTraces, task);
   ASSIGN_OR_RETURN(lab->transfer,
                    robot.minimise() ? MakeMinimisingTransfer(setting) : MakeTransfer(setting));

@@ -1,5 +1,7 @@
 #include "learner/minimising.h"
 
+#include <algorithm>
+
 namespace punctuate {
 namespace {
 
@@ -33,6 +35,12 @@ void Turn(v1::FitnessSummary& summary) {
 }
 
 void TurnBack(Decision& decision) {
+  for (auto& [trial, fitness] : decision.reference_fitness) fitness = Turned(fitness);
+  for (v1::Reading& reading : decision.readings) {
+    const bool gauged_by_fitness = std::ranges::equal(reading.gauge(), reading.fitness());
+    for (double& fitness : *reading.mutable_fitness()) fitness = Turned(fitness);
+    if (gauged_by_fitness) *reading.mutable_gauge() = reading.fitness();
+  }
   for (RobotTrial& trial : decision.trials) Turn(trial);
   for (v1::Generation& generation : decision.generations) {
     if (generation.has_model()) Turn(*generation.mutable_model());
@@ -69,8 +77,8 @@ class Minimising : public Transfer {
 
   absl::Status Start(const Setting& setting) {
     const std::vector<RobotTrial> earlier = Turned(setting.earlier);
-    ASSIGN_OR_RETURN(
-        inner_, MakeTransfer({setting.experiment, model_, robot_, setting.read_traces, earlier}));
+    ASSIGN_OR_RETURN(inner_, MakeTransfer({setting.experiment, model_, robot_, setting.read_traces,
+                                           earlier, setting.robots}));
     return absl::OkStatus();
   }
 

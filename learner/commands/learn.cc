@@ -15,6 +15,7 @@
 #include "learner/remote_world.h"
 #include "learner/runner.h"
 #include "learner/service.h"
+#include "learner/transfer/landscape.h"
 #include "punctuate/v1/summary.pb.h"
 
 namespace punctuate {
@@ -63,6 +64,8 @@ absl::Status PrintOutcome(const Flags& flags, const Task* task, const RunHeader&
   ASSIGN_OR_RETURN(v1::RunSummary summary, SummariseRun(task, header, checkpoint));
   summary.set_run_file(path);
   if (!summary.finished()) spdlog::info("Stopped. To go on: {}", ResumeCommand(flags, path));
+  if (SameName(header.experiment.strategy(), kLandscapeStrategy))
+    return PrintLandscape(path, flags.json);
   if (flags.json) {
     std::cout << JsonLine(summary);
     return absl::OkStatus();
@@ -186,6 +189,7 @@ absl::Status Learn(const Flags& flags, const std::stop_token& interrupted) {
                               interrupted, earlier.trials);
   RETURN_IF_ERROR(reader.Locate(lab.status()));
   header.robot = (*lab)->robots->Describe();
+  header.model = (*lab)->model->Describe();
   RETURN_IF_ERROR(flags.experiment.CheckGapApplies(header.robot.simulated()));
   if (!earlier.trials.empty() && !SameKindOfRobot(earlier.robot, header.robot)) {
     return BadInput("--from ", flags.earlier_run, " holds results from the ", earlier.robot.name(),
@@ -229,6 +233,10 @@ absl::Status Resume(const Flags& flags, const std::stop_token& interrupted) {
   if (!SameKindOfRobot(header.robot, lab->robots->Describe())) {
     return BadInput(path, " holds results from the ", header.robot.name(),
                     ", and cannot go on with the ", lab->robots->Describe().name());
+  }
+  if (!SameKindOfModel(header.model, lab->model->Describe())) {
+    return BadInput(path, " was searched on the ", header.model.name(),
+                    ", and cannot go on with a model that has other parameters");
   }
   const auto open = [&]() -> absl::StatusOr<std::unique_ptr<RunFile>> {
     RETURN_IF_ERROR(file->SetHeader(header));

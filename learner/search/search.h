@@ -17,6 +17,8 @@ struct Population {
   v1::Batch batch;
   // Each individual's parents, as indices into the population before. Empty for the first.
   std::vector<std::array<int, 2>> parents;
+  // False if these are only a few of the search's individuals. They then have no parents listed.
+  bool whole = true;
 };
 
 // For a state message with the fields `population` and `parents`.
@@ -53,6 +55,10 @@ class Search {
   // Returns false if `saved` is damaged.
   virtual bool Restore(const std::string& saved) = 0;
 };
+
+// The experiment, changed so that its search runs about this share of the episodes.
+v1::Experiment WithEffort(v1::Experiment experiment, const v1::WorldDescription& world,
+                          double effort);
 
 // The search that the experiment names.
 absl::StatusOr<std::unique_ptr<Search>> MakeSearch(const v1::Experiment& experiment,

@@ -1,11 +1,14 @@
 #include <absl/strings/str_join.h>
 
+#include <cmath>
+
 #include "core/config.h"
 #include "core/controller.h"
 #include "learner/search/cma.h"
 #include "learner/search/genetic.h"
 #include "learner/search/islands.h"
 #include "learner/search/search.h"
+#include "learner/search/tree_gp.h"
 
 namespace punctuate {
 namespace {
@@ -21,9 +24,21 @@ constexpr SearchEntry kSearches[] = {
     {"islands", v1::Encoding::kBits, MakeIslands},
     {"genetic", v1::Encoding::kBits, MakeGenetic},
     {"cma", v1::Encoding::kVector, MakeCma},
+    {"tree_gp", v1::Encoding::kProgram, MakeTreeGp},
 };
 
 }  // namespace
+
+v1::Experiment WithEffort(v1::Experiment experiment, const v1::WorldDescription& world,
+                          double effort) {
+  if (world.encoding().has_bits() && !SameName(experiment.search(), "genetic")) {
+    experiment.mutable_islands()->set_effort(experiment.islands().effort() * effort);
+  } else if (effort < 1) {
+    // The others can only be cut short, and too short a search finds nothing.
+    experiment.set_generations(std::ceil(experiment.generations() * std::sqrt(effort)));
+  }
+  return experiment;
+}
 
 absl::StatusOr<std::unique_ptr<Search>> MakeSearch(const v1::Experiment& experiment,
                                                    const v1::WorldDescription& world) {
