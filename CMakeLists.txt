@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Punctuate VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PUNCTUATE_TESTS "Build the tests and benchmarks" ON)
+option(PUNCTUATE_PEERS "Also build the benchmark against pagmo" OFF)
 option(PUNCTUATE_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

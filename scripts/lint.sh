@@ -10,7 +10,11 @@ if [[ ${1:-} == --fix ]]; then
   exec clang-format-16 -i "${sources[@]}"
 fi
 clang-format-16 --dry-run --Werror "${sources[@]}"
-shellcheck scripts/*.sh .ci/run deploy/slurm/*
+shellcheck scripts/*.sh .ci/run deploy/slurm/* examples/*/*.sh
+flake8
+# Installing the package generates the types of its messages.
+cmake --build build --target python-package >/dev/null
+mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary python/punctuate
 
 cmake --build build --target generated_code >/dev/null
 # The release preset compiles in unity batches, so each library's headers are parsed once.

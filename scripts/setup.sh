@@ -32,6 +32,12 @@ if ! command -v grpcurl >/dev/null && [[ ! -x build/tools/bin/grpcurl ]] &&
     echo "Could not install grpcurl; going on without it." >&2
 fi
 
+# Nor is Gymnasium, which one test needs.
+if [[ $tests == ON && ! -x build/gym/bin/python3 ]] && command -v micromamba >/dev/null; then
+  micromamba create -q -y -p "$PWD/build/gym" -c conda-forge gymnasium grpcio protobuf ||
+    echo "Could not install Gymnasium; going on without it." >&2
+fi
+
 # A build that has the tests keeps them.
 if [[ $tests == ON || ! -f build/build.ninja ]]; then
   cmake --preset release -DPUNCTUATE_TESTS=$tests --log-level=WARNING >/dev/null

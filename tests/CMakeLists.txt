@@ -28,6 +28,7 @@ punctuate_test(unit_tests
           learner/references_test.cc learner/rivals_test.cc learner/tree_gp_test.cc
           tasks/box_push_model_test.cc tasks/box_push_rules_test.cc tasks/box_push_worlds_test.cc
   DEPS learner executor rig_proto)
+punctuate_test(outside_tests SOURCES learner/cma_test.cc learner/contract_test.cc DEPS learner)
 punctuate_test(study_tests
   SOURCES learner/study_figures_test.cc end_to_end/study_test.cc
   DEPS study
@@ -42,4 +43,8 @@ add_subdirectory(benchmarks/camera)
 add_subdirectory(colony)
 add_subdirectory(executor/arduino_link)
 add_subdirectory(two_machines)
+add_subdirectory(python)
+if(PUNCTUATE_PEERS)
+  add_subdirectory(benchmarks/outside)
+endif()
 add_subdirectory(executor/arduino)

@@ -1,0 +1,28 @@
+# Debian's Python has gRPC and Protobuf. scripts/setup.sh makes the other, which has Gymnasium.
+set(PUNCTUATE_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pip, grpcio and protobuf")
+set(PUNCTUATE_GYM_PYTHON ${PROJECT_BINARY_DIR}/gym/bin/python3 CACHE FILEPATH
+    "A Python with grpcio, protobuf and gymnasium")
+
+# The tests use the package as pip installs it.
+set(installed ${PROJECT_BINARY_DIR}/python)
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/punctuate/*.py
+     ${PROJECT_SOURCE_DIR}/python/*.py ${PROJECT_SOURCE_DIR}/python/*.toml
+     ${PROJECT_SOURCE_DIR}/proto/punctuate/v1/*.proto)
+add_custom_command(OUTPUT ${installed}/punctuate/__init__.py DEPENDS ${sources}
+  COMMAND ${PUNCTUATE_PYTHON} -m pip install --quiet --root-user-action=ignore --no-index --no-deps
+          --no-build-isolation --upgrade --target ${installed} ${PROJECT_SOURCE_DIR}/python)
+add_custom_target(python-package ALL DEPENDS ${installed}/punctuate/__init__.py)
+
+function(punctuate_python_test name python)
+  add_test(NAME python.${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py -v)
+  set_tests_properties(python.${name} PROPERTIES ENVIRONMENT_MODIFICATION
+    "PYTHONPATH=set:${installed};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endfunction()
+
+foreach(name check misbehaving package server tutorial)
+  punctuate_python_test(${name} ${PUNCTUATE_PYTHON})
+endforeach()
+punctuate_python_test(gym ${PUNCTUATE_GYM_PYTHON})
+if(NOT EXISTS ${PUNCTUATE_GYM_PYTHON})
+  set_tests_properties(python.gym PROPERTIES DISABLED ON)
+endif()

@@ -1,0 +1,78 @@
+"""The Gymnasium bridge. It runs with newer releases of gRPC and Protobuf than the other tests."""
+
+import json
+import sys
+import types
+import unittest
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from programs import SOURCE, Programs
+from punctuate.policy import Network
+
+
+class Gym(Programs):
+    def gym(self, *flags):
+        return self.start(sys.executable, "-m", "punctuate.gym", "--listen", "0", *flags)
+
+    def test_every_action_is_in_its_space(self):
+        actions = [
+            spaces.Discrete(3, start=-1),
+            spaces.Box(-2, 5, (2, 2)),
+            spaces.Box(np.float32([0, -1]), np.float32([np.inf, 1])),
+            spaces.MultiBinary(3),
+            spaces.MultiDiscrete([2, 4], start=[1, 0]),
+        ]
+        observations = [
+            spaces.Box(-np.inf, np.inf, (3,)),
+            spaces.Discrete(5),
+            spaces.Dict(a=spaces.Box(0, 255, (2, 2), np.uint8), b=spaces.MultiBinary(2)),
+        ]
+        generator = np.random.default_rng(1)
+        for action in actions:
+            for observation in observations:
+                observation.seed(1)
+                shape = types.SimpleNamespace(observation_space=observation, action_space=action)
+                network = Network(shape, int(generator.integers(3)))
+                taken = [
+                    network.policy(generator.uniform(-3, 3, network.size))(
+                        network.flatten(observation.sample())
+                    )
+                    for _ in range(20)
+                ]
+                self.assertTrue(all(map(action.contains, taken)), (action, taken))
+                self.assertGreater(len(set(map(str, taken))), 1)
+
+    def test_the_score_is_the_environments_return(self):
+        # Pushing the way that the pole is falling balances it.
+        controller = [0, 0, 0, 0, 0, 0, 1, 1, 0, 0]
+        server = self.gym("CartPole-v1", "--hidden", "0", "--max-steps", "80", "--tune", "length=0:1")
+        self.assertEqual(self.start("punctuate", "check", server.address, "--quick").wait(), 0)
+        for sign, low, high in ((1, 80, 80), (-1, 5, 15)):
+            text = ",".join(str(sign * weight) for weight in controller)
+            summary = self.start(
+                "punctuate", "evaluate", "task.yaml", "--set=task=CartPole-v1", "--on=model",
+                "--model", server.address, f"--controller={text}", "--episodes=5", "--json",
+            ).summary()
+            self.assertTrue(low <= summary["fitness"] <= high, summary)
+            self.assertEqual(summary["steps"], round(5 * summary["fitness"]))
+        network = Network(gymnasium.make("CartPole-v1"), 0)
+        self.assertEqual(network.policy(controller)(np.array([0, 0, 0.1, 0])), 1)
+
+    def test_a_mistake_is_named(self):
+        self.assert_fails(self.gym("Pendulum-v1", "--set", "mass=2"), 2, "no number named mass")
+        self.assert_fails(self.gym("Pendlum-v1"), 2, "Pendlum")
+
+    def test_the_example_finds_how_its_robot_differs(self):
+        example = self.start(
+            SOURCE / "examples/gym/pendulum.sh", "--listen=0", "--budget=1m", "--set=generations=4"
+        )
+        self.assertEqual(example.wait(), 0, example.err)
+        findings = json.loads(example.out.splitlines()[0])["findings"]
+        self.assertRegex("\n".join(findings), r"has l = 1\.[23]")
+        self.assertIn("episodes on the Pendulum-v1 simulation", example.out)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,91 @@
+"""The built programs and Python servers, as a user starts them."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+# So that a script's `python3` is the one under test.
+os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+class Process:
+    def __init__(self, command, folder):
+        self._logs = tempfile.mkdtemp(dir=folder)
+        with open(f"{self._logs}/out", "w") as out, open(f"{self._logs}/err", "w") as err:
+            self.popen = subprocess.Popen(
+                command, cwd=folder, stdin=subprocess.PIPE, stdout=out, stderr=err
+            )
+
+    @property
+    def out(self):
+        return Path(self._logs, "out").read_text()
+
+    @property
+    def err(self):
+        return Path(self._logs, "err").read_text()
+
+    @property
+    def address(self):
+        return self.await_log(r"listening on ([0-9.:]+)[,;]")[1]
+
+    def await_log(self, pattern):
+        eventually(lambda: re.search(pattern, self.err) or self.popen.poll() is not None)
+        assert (match := re.search(pattern, self.err)), self.err
+        return match
+
+    def wait(self, typed=""):
+        self.popen.communicate(typed.encode(), timeout=120)
+        return self.popen.returncode
+
+    def summary(self):
+        assert self.wait() == 0, self.err
+        return json.loads(self.out)
+
+    def kill(self):
+        self.popen.kill()
+        self.popen.wait()
+        self.popen.stdin.close()
+
+
+class Programs(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.folder / "task.yaml").write_text("task: test\n")
+
+    def start(self, *command):
+        process = Process([str(word) for word in command], self.folder)
+        self.addCleanup(process.kill)
+        return process
+
+    def serve(self, program, *flags, listen="0"):
+        """`program` defines `world` and `run`."""
+        text = "from punctuate import *\n" + textwrap.dedent(program) + "\nmain(world, run)"
+        return self.start(sys.executable, "-c", text, "--listen", listen, *flags)
+
+    def learn(self, *flags, run="run", experiment="task.yaml"):
+        return self.start(
+            "punctuate", "learn", experiment, "--run", run, "--listen", "0", "--json", *flags
+        )
+
+    def resume(self, *flags):
+        return self.start("punctuate", "resume", "run", "--listen", "0", "--json", *flags)
+
+    def assert_fails(self, process, status, message):
+        self.assertEqual(process.wait(), status, process.err)
+        self.assertIn(message, process.err)

@@ -1,0 +1,43 @@
+import re
+import socket
+import unittest
+
+import punctuate
+from programs import SOURCE, Programs
+
+
+class Tutorial(Programs):
+    def test_the_page_does_what_it_says(self):
+        page = (SOURCE / "docs/your-own-robot.md").read_text()
+        for port in ("7421", "7431"):
+            # Bound and not listening, so that no other test is given it meanwhile.
+            held = self.enterContext(socket.socket())
+            held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            held.bind(("127.0.0.1", 0))
+            page = page.replace(port, str(held.getsockname()[1]))
+        printed = ""
+        for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+            if language != "sh":
+                (self.folder / block.split()[1]).write_text(block)
+                continue
+            for line in block.splitlines():
+                process = self.start("bash", "-c", "exec " + line.rstrip("&"))
+                if line.endswith("&"):
+                    process.await_log("listening")
+                else:
+                    self.assertEqual(process.wait(), 0, process.out + process.err)
+                    printed += process.out
+
+        self.assertLess(len((self.folder / "robot.py").read_text().splitlines()), 40)
+        self.assertIn("keeps the contract", printed)
+        speed = float(re.search(r"throws at up to ([\d.]+) m/s", printed)[1])
+        self.assertAlmostEqual(speed, 6.5, delta=0.2)
+        alone, model, fitted = map(float, re.findall(r"^Fitness ([\d.]+)", printed, re.MULTILINE))
+        self.assertLess(alone, 0.1)
+        self.assertAlmostEqual(model, 1, delta=0.1)
+        self.assertLess(fitted, 0.1)
+        self.assertEqual(punctuate.load_run(self.folder / "fitted.run").ledger.robot_episodes, 12)
+
+
+if __name__ == "__main__":
+    unittest.main()
