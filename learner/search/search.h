@@ -56,7 +56,8 @@ class Search {
   virtual bool Restore(const std::string& saved) = 0;
 };
 
-// The experiment, changed so that its search runs about this share of the episodes.
+// The experiment, changed so that its search suits this model and runs about this share of the
+// episodes.
 v1::Experiment WithEffort(v1::Experiment experiment, const v1::WorldDescription& world,
                           double effort);
 

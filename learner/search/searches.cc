@@ -4,6 +4,7 @@
 
 #include "core/config.h"
 #include "core/controller.h"
+#include "core/effort.h"
 #include "learner/search/cma.h"
 #include "learner/search/genetic.h"
 #include "learner/search/islands.h"
@@ -33,7 +34,17 @@ v1::Experiment WithEffort(v1::Experiment experiment, const v1::WorldDescription&
                           double effort) {
   if (world.encoding().has_bits() && !SameName(experiment.search(), "genetic")) {
     experiment.mutable_islands()->set_effort(experiment.islands().effort() * effort);
-  } else if (effort < 1) {
+    return experiment;
+  }
+  if (world.encoding().has_vector() && !world.deterministic() && experiment.cma().episodes() == 0) {
+    // On a model, noise is cheap to average out: up to 8 fitnesses each, in about 20 s a search.
+    constexpr int64_t kTypicalPopulation = 14;
+    const int64_t trials =
+        kTypicalPopulation * experiment.generations() * world.episodes_per_fitness();
+    const int64_t repeats = std::max<int64_t>(Affordable(world, 20, 8 * trials) / trials, 1);
+    experiment.mutable_cma()->set_episodes(repeats * world.episodes_per_fitness());
+  }
+  if (effort < 1) {
     // The others can only be cut short, and too short a search finds nothing.
     experiment.set_generations(std::ceil(experiment.generations() * std::sqrt(effort)));
   }

@@ -71,7 +71,9 @@ class RobotOnly : public Control {
 
 absl::StatusOr<std::unique_ptr<Transfer>> MakeModelOnly(const Setting& setting,
                                                         int64_t /*episodes*/) {
-  ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
+  const v1::Experiment experiment = WithEffort(setting.experiment, setting.model.Describe(), 1);
+  ASSIGN_OR_RETURN(Evolution evolution,
+                   Evolution::Start({experiment, setting.model, setting.robot}));
   return std::make_unique<ModelOnly>(setting, std::move(evolution));
 }
 

@@ -47,7 +47,10 @@ void FitEnsemble(const Setting& setting, Random random, v1::AdaptiveState& state
       from_traces ? ReadKeptTraces(setting, state)
                   : MakeScoreEvidence(setting.model, state.candidates(), random.Bits());
   const bool cheap = TaskReadsTraces(setting) || IsCheap(model);
-  const int warm_up = (state.fitted_at() < 6 ? 7 : 3) / (cheap || from_traces ? 1 : 2);
+  // Each sweep runs a costly model for every parameter, so it gets fewer unless they are few.
+  const int sweeps =
+      cheap || from_traces ? 7 : std::clamp(12 / std::max(model.parameters_size(), 1), 3, 12);
+  const int warm_up = state.fitted_at() < 6 ? sweeps : sweeps / 2;
   *state.mutable_ensemble() = DrawFromPosterior(model, *evidence, state.ensemble(), warm_up,
                                                 from_traces || !cheap ? 6 : 16, random);
   // Scores alone can never show that the model is right.

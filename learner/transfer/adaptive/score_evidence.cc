@@ -37,9 +37,10 @@ class ScoreEvidence : public Evidence {
   }
 
   double LogLikelihood(std::span<const double> parameters) override {
+    if (model_.Describe().deterministic()) return LogLikelihoodOfUnknownNoise(parameters);
     double total = 0;
     // Student's t, since the spread is itself estimated from a few episodes.
-    const bool ran = ForEachResidual(parameters, [&](double error, double variance) {
+    const bool ran = ForEachResidual(parameters, [&](int, double error, double variance) {
       total -= 3 * std::log1p(error * error / variance / 5) + std::log(variance) / 2;
     });
     return ran ? total : -HUGE_VAL;
@@ -47,13 +48,31 @@ class ScoreEvidence : public Evidence {
 
   double Misfit(std::span<const double> parameters) override {
     Sample far;
-    ForEachResidual(parameters, [&](double error, double variance) {
+    ForEachResidual(parameters, [&](int, double error, double variance) {
       far.Add(error * error > 9 * variance ? 1 : 0);
     });
     return far.mean();
   }
 
  private:
+  // A deterministic model shows no spread. The size of each quantity's errors is then integrated
+  // out.
+  double LogLikelihoodOfUnknownNoise(std::span<const double> parameters) {
+    std::vector<Sample> squares(model_.Describe().measurements_size() + 1);
+    // Errors under a tenth of the least deviation are all alike.
+    const auto add = [&](int quantity, double error, double variance) {
+      squares[quantity].Add(error * error + variance / 100);
+    };
+    if (!ForEachResidual(parameters, add)) return -HUGE_VAL;
+    double total = 0;
+    for (const Sample& sample : squares) {
+      if (sample.count() > 0)
+        total -= static_cast<double>(sample.count() + 3) * std::log(sample.mean()) / 2;
+    }
+    return total;
+  }
+
+  // Gives the quantity's number, the robot's mean less the model's, and the variance of that.
   template <typename Visit>
   bool ForEachResidual(std::span<const double> parameters, const Visit& visit) {
     const auto& quantities = model_.Describe().measurements();
@@ -73,20 +92,20 @@ class ScoreEvidence : public Evidence {
     if (!model_.Run(batch_, collect, {}).ok()) return false;
     for (size_t k = 0; k < tested_.size(); ++k) {
       const auto count = static_cast<double>(tested_[k].scores().count());
-      const auto compare = [&](double sum, const Sample& model, double least_deviation) {
-        // One episode shows no spread, but the robot has one.
-        const double spread = std::pow(model.Deviation(), 2) + std::pow(least_deviation, 2) +
-                              (model.count() == 1 ? std::pow(model.mean() / 3, 2) : 0);
-        visit(sum / count - model.mean(),
+      const auto compare = [&](int quantity, double sum, double least_deviation) {
+        const Sample& model = samples[k][quantity];
+        const double spread = std::pow(model.Deviation(), 2) + std::pow(least_deviation, 2);
+        visit(quantity, sum / count - model.mean(),
               spread * (1 / count + 1 / static_cast<double>(model.count())));
       };
       for (int i = 0; i < std::min(quantities.size(), tested_[k].measurement_sums_size()); ++i) {
-        compare(tested_[k].measurement_sums(i), samples[k][i],
+        compare(i, tested_[k].measurement_sums(i),
                 0.03 * (quantities[i].max() - quantities[i].min()) + 1e-9);
       }
-      const double typical =
-          model_.Describe().binary_score() ? 1 : std::abs(samples[k].back().mean());
-      compare(tested_[k].scores().sum(), samples[k].back(), 0.2 * typical + 1e-9);
+      const double sum = tested_[k].scores().sum();
+      const v1::WorldDescription& model = model_.Describe();
+      const double mean = model.deterministic() ? sum / count : samples[k].back().mean();
+      compare(quantities.size(), sum, 0.2 * (model.binary_score() ? 1 : std::abs(mean)) + 1e-9);
     }
     return true;
   }
