@@ -5,6 +5,7 @@ gap: slight
 seed: 1
 strategy: adaptive
 budget: 45m
+generations: 30  # Of each search on the model.
 
 crawler:
   body_seed: 0  # 0 gives each seed a body of its own.

@@ -111,8 +111,7 @@ class References : public Transfer {
     if (AnyRobot(IsUrgent)) return 0;
     if (options_.every() > 0) return options_.every();
     const bool busy = AnyRobot([](const v1::ReferenceTrack& track) {
-      return track.level().count() < kRoundsOnProbation || DriftOf(track) > 0 ||
-             track.suspicion() > 0;
+      return track.level().count() < kRoundsOnProbation || DriftOf(track) > 0 || track.suspicion() > 0 || track.has_shut();
     });
     return RoundEpisodes(state_.rounds()) * (busy ? kBusyRatio : kCalmRatio);
   }

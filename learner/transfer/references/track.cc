@@ -87,6 +87,7 @@ int Flips(const v1::ReferenceTrack& track, const Pair& pair, double low, double 
 void Shut(std::string why, uint32_t rounds_to_open, v1::ReferenceTrack& track) {
   track.set_gate(std::move(why));
   track.set_rounds_to_open(rounds_to_open);
+track.set_has_shut(true);
 }
 
 void Open(v1::ReferenceTrack& track) {
