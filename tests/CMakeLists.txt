@@ -35,7 +35,7 @@ punctuate_test(study_tests
   PROGRAMS punctuate)
 punctuate_test(learner_end_to_end_tests
   SOURCES end_to_end/bad_input_test.cc end_to_end/crash_test.cc end_to_end/learn_test.cc
-          end_to_end/services_test.cc
+          end_to_end/references_test.cc end_to_end/services_test.cc
   DEPS learner
   PROGRAMS punctuate punctuate-executor)
 add_subdirectory(camera_service)

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 
+#include "core/statistics.h"
 #include "learner/commands/commands.h"
 #include "learner/commands/terminal.h"
 #include "learner/run_file.h"
@@ -75,6 +76,31 @@ std::string StretchesText(const v1::LandscapeSummary& summary, bool name_robots)
   return text + "\n\n";
 }
 
+std::string SharesText(const v1::LandscapeSummary& summary) {
+  std::map<v1::Reading::Landscape, double> shares;
+  for (const Stretch& stretch : summary.stretches()) {
+    shares[stretch.landscape()] += 100.0 * (stretch.last_round() - stretch.first_round() + 1) / summary.rounds_size();
+  }
+  return absl::StrFormat("Rounds      %d: %.0f%% discriminating, %.0f%% flat, %.0f%% oscillating\n", summary.rounds_size(),
+                         shares[v1::Reading::DISCRIMINATING], shares[v1::Reading::FLAT], shares[v1::Reading::OSCILLATING]);
+}
+
+std::string RelocationsText(const v1::LandscapeSummary& summary) {
+  std::map<uint32_t, double> latest;
+  Sample before;
+  Sample after;
+  for (const v1::LandscapeSummary::Round& round : summary.rounds()) {
+    const v1::Reading& reading = round.reading();
+    if (reading.restored() && latest.contains(reading.robot())) {
+      before.Add(latest[reading.robot()]);
+      after.Add(reading.fitness(0));
+    }
+    latest[reading.robot()] = reading.fitness(0);
+  }
+  if (after.count() == 0) return "";
+  return absl::StrFormat("Relocations %d, which took fitness 1 from %.2f to %.2f on average\n", after.count(), before.mean(), after.mean());
+}
+
 }  // namespace
 
 absl::Status MeasureLandscape(const Flags& flags, const std::stop_token& interrupted) {
@@ -97,7 +123,7 @@ absl::Status PrintLandscape(const std::string& run_file, bool json) {
   if (json) {
     std::cout << JsonLine(summary);
   } else {
-    std::cout << StretchesText(summary, header.robot_addresses.size() > 1)
+    std::cout << StretchesText(summary, header.robot_addresses.size() > 1) << SharesText(summary) << RelocationsText(summary)
               << absl::StrCat("Robot time  ", RobotTime(summary.robot_minutes() * 60), " on the ",
                               header.robot.name(), "\nFigures     punctuate report ",
                               ShellWord(run_file), " -o landscape.html\n");

@@ -119,6 +119,20 @@ TEST_F(AdaptiveTest, FitsSlipAndMissesAndReportsNothingOfASoundRobot) {
   EXPECT_THAT(Learn("none").champion().findings(), testing::Not(Contains(HasSubstr("turns"))));
 }
 
+// A search exploits either error: some controllers score 0.15 more if the box is missed 3.5% of the time.
+TEST_F(AdaptiveTest, FitsTheBeamAndRareMissesWithoutBias) {
+  experiment.set_generations(12);
+  experiment.mutable_islands()->set_effort(0.05);
+  Sample misses;
+  for (const int seed : {1, 2, 7}) {
+    experiment.set_seed(seed);
+    Learn("large");
+    EXPECT_NEAR(Fitted("beam_width"), 0.35, 0.025) << seed;
+    misses.Add(Fitted("box_miss_rate"));
+  }
+  EXPECT_NEAR(misses.mean(), 0.02, 0.007);
+}
+
 TEST_F(AdaptiveTest, FindsTheLagAndTheSonarErrorsOfARobotInBox2D) {
   Learn("physics");
   EXPECT_NEAR(Fitted("response_lag"), 0.1, 0.015);
