@@ -130,6 +130,7 @@ void JudgeReach(const Setup& setup, const Role& role, const Survey& survey, Find
 void JudgeMarkers(const Setup& setup, Survey& survey, Findings& findings) {
   const Sighting& sighting = survey.sighting;
   for (const Role& role : RolesOf(setup.config)) {
+    if (!role.present) continue;
     const bool corner = role.section == "corners";
     for (const Marker& marker : sighting.markers) {
       if (marker.id == role.id) JudgeMarker(role, marker, sighting, findings);

@@ -31,7 +31,9 @@ class ProblemLog {
     }
     if (current_ == logged_ || observation.capture_seconds() - since_seconds_ < 1) return;
     logged_ = current_;
-    if (current_.empty()) spdlog::info("Tracking the robot and the box");
+    if (current_.empty()) {
+      spdlog::info("Tracking the robot{}", observation.has_box() ? " and the box" : "");
+    }
     for (const auto& problem : observation.problems())
       spdlog::warn("Camera: {}", problem.message());
   }

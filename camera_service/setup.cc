@@ -74,7 +74,8 @@ SourceKind KindOfSource(const std::string& source) {
 std::vector<Role> RolesOf(const v1::CameraConfig& config) {
   std::vector<Role> roles = {
       {"robot", "robot", config.robot().id(), config.robot().side(), config.robot().height()},
-      {"box", "box", config.box().id(), config.box().side(), config.box().height()}};
+      {"box", "box", config.box().id(), config.box().side(), config.box().height(),
+       config.box().present()}};
   const v1::CornerMarkers& corners = config.corners();
   int id = corners.first_id();
   for (const char* place : {"top left", "top right", "bottom right", "bottom left"}) {

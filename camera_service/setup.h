@@ -36,6 +36,8 @@ struct Role {
   int id = 0;
   double side = 0;
   double height = 0;
+  // False for the box of a task that has none.
+  bool present = true;
 };
 
 // The robot, the box, and then the corners clockwise from the top left.

@@ -117,6 +117,7 @@ absl::Status WriteSheets(const v1::CameraConfig& config, const std::string& pape
   Sheets sheets(papers.at(paper));
   ASSIGN_OR_RETURN(const Dictionary dictionary, Dictionary::Named(config.dictionary()));
   for (const Role& role : RolesOf(config)) {
+    if (!role.present) continue;
     const std::string caption = absl::StrFormat("%s: id %d of %s, %g mm", role.name, role.id,
                                                 config.dictionary(), role.side * 1000);
     RETURN_IF_ERROR(sheets.Add(dictionary.Cells(role.id), {role.side, role.side},

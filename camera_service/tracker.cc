@@ -22,7 +22,9 @@ constexpr double kWorstSizeShare = 0.25;
 std::vector<int> IdsOf(const std::vector<Role>& roles) {
   std::vector<int> ids;
   ids.reserve(roles.size());
-  for (const Role& role : roles) ids.push_back(role.id);
+  for (const Role& role : roles) {
+    if (role.present) ids.push_back(role.id);
+  }
   return ids;
 }
 
@@ -73,6 +75,7 @@ Sighting Tracker::Track(const Frame& frame) {
   }
   sighting.placement = placement_;
   for (const int role : {kRobotRole, kBoxRole}) {
+    if (!roles_[role].present) continue;
     v1::BodyPose pose;
     if (const Problem lost = Measure(role, frame.seconds, &pose)) {
       *observation.add_problems() = *lost;

@@ -1,3 +1,5 @@
 add_subdirectory(arduino)
+add_subdirectory(crawler)
+add_subdirectory(shared)
 add_subdirectory(simulated)
-punctuate_library(robots SOURCES robots.cc DEPS arduino_robot simulated_robot)
+punctuate_library(robots SOURCES robots.cc DEPS arduino_robot crawler_robot simulated_robot)

@@ -2,6 +2,7 @@
 
 #include "core/registry.h"
 #include "executor/robots/arduino/arduino_robot.h"
+#include "executor/robots/crawler/crawler_robot.h"
 #include "executor/robots/simulated/simulated_rig.h"
 
 namespace punctuate {
@@ -16,6 +17,7 @@ constexpr RobotEntry kRobots[] = {
     {"simulated", [](const v1::Rig& rig, const std::string&, v1::Experiment*,
                      const std::stop_token&) { return OpenSimulatedRig(rig); }},
     {"arduino", OpenArduinoRobot},
+    {"crawler", OpenCrawlerRobot},
 };
 
 }  // namespace

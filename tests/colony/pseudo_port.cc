@@ -55,8 +55,9 @@ void PseudoPort::Write(std::span<const uint8_t> bytes) const {
 }
 
 double PseudoPort::Baud() const {
-  constexpr std::pair<speed_t, double> kRates[] = {
-      {B9600, 9600}, {B19200, 19200}, {B38400, 38400}, {B57600, 57600}, {B115200, 115200}};
+  constexpr std::pair<speed_t, double> kRates[] = {{B2400, 2400},   {B9600, 9600},
+                                                   {B19200, 19200}, {B38400, 38400},
+                                                   {B57600, 57600}, {B115200, 115200}};
   termios settings{};
   tcgetattr(master_, &settings);
   for (const auto& [code, baud] : kRates) {

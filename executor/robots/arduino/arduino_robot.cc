@@ -5,6 +5,8 @@
 #include "core/config.h"
 #include "executor/robots/arduino/help.h"
 #include "executor/robots/arduino/moves.h"
+#include "executor/robots/shared/episodes.h"
+#include "executor/robots/shared/notifier.h"
 #include "tasks/box_push/episode.h"
 #include "tasks/box_push/options.h"
 
@@ -42,30 +44,10 @@ class ArduinoWorld : public World {
       if (!trial.parameters().empty()) return BadInput("a robot has no parameters to set");
       RETURN_IF_ERROR(box_push::MakePlan(arena_, trial).status());
     }
-    // A failure of the sink ends the run, and must not be taken for one of the rig.
-    absl::Status delivery;
-    const EventSink deliver = [&](const v1::Event& event) { return delivery = sink(event); };
-    for (const v1::Trial& trial : batch.trials()) {
-      for (uint32_t i = 0; i < trial.episodes(); ++i) {
-        v1::Event event;
-        v1::Episode& episode = *event.mutable_episode();
-        episode.set_trial_id(trial.id());
-        episode.set_index(trial.first_episode() + i);
-        const absl::Status status = RunEpisode(trial, deliver, stop, &episode);
-        if (status.ok()) {
-          RETURN_IF_ERROR(sink(event));
-          continue;
-        }
-        devices_.BringToRest();
-        RETURN_IF_ERROR(delivery);
-        if (stop.stop_requested()) return absl::CancelledError("stopped");
-        episode.set_reason(absl::StrCat(status.message()));
-        spdlog::warn("{}: {}", episode.outcome() == v1::Episode::VOID ? "Void episode" : "Fault",
-                     episode.reason());
-        return sink(event);
-      }
-    }
-    return absl::OkStatus();
+    const auto run = [&](const v1::Trial& trial, const EventSink& events, v1::Episode* episode) {
+      return RunEpisode(trial, events, stop, episode);
+    };
+    return RunEpisodes(batch, sink, stop, run, [&] { devices_.BringToRest(); });
   }
 
  private:
@@ -183,7 +165,7 @@ absl::StatusOr<std::unique_ptr<Robot>> OpenArduinoRobot(const v1::Rig& rig,
     return BadOption("task", rig.task(), "the arduino robot can only do ", box_push::kTaskName);
   }
   const v1::ArduinoRig& options = rig.arduino();
-  arduino::Station station{.notifier = arduino::Notifier(options.help_command())};
+  arduino::Station station{.notifier = Notifier(options.help_command())};
   ASSIGN_OR_RETURN(station.clock, OpenClock(options.colony()));
   ASSIGN_OR_RETURN(station.devices, arduino::Devices::Make(options, tls_dir, station.clock.get()));
   RETURN_IF_ERROR(station.devices->board().Connect(stop));

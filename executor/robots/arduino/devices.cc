@@ -21,7 +21,8 @@ absl::StatusOr<std::unique_ptr<Devices>> Devices::Make(const v1::ArduinoRig& opt
   devices->options_ = options;
   devices->clock_ = clock;
   ASSIGN_OR_RETURN(devices->board_, MakeSerialBoard(options.board(), "arduino.board.", clock));
-  ASSIGN_OR_RETURN(devices->camera_, CameraClient::Make({options.camera(), tls_dir}, clock));
+  ASSIGN_OR_RETURN(devices->camera_,
+                   CameraClient::Make({options.camera(), tls_dir}, "arduino.camera", clock));
   return devices;
 }
 

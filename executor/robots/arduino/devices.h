@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/clock.h"
-#include "executor/robots/arduino/camera_client.h"
 #include "executor/robots/arduino/link/board.h"
 #include "executor/robots/arduino/reset/motion.h"
+#include "executor/robots/shared/camera_client.h"
 #include "punctuate/v1/arduino.pb.h"
 
 namespace punctuate::arduino {

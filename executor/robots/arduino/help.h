@@ -1,10 +1,7 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "executor/robots/arduino/reset/motion.h"
 
@@ -29,21 +26,6 @@ class HelpRequest {
   // The first of an unbroken run of sightings in which nothing moved, and the time of the last.
   Sighting still_since_;
   double last_seen_ = -1e9;
-};
-
-// Runs the rig's help_command, without waiting for it.
-class Notifier {
- public:
-  explicit Notifier(std::string command) : command_(std::move(command)) {}
-
-  // A failure is only logged, since the learner has been told too.
-  void Notify(const std::string& reason);
-  // Collects commands that have ended, and logs any that failed.
-  void Poll();
-
- private:
-  std::string command_;
-  std::vector<pid_t> running_;
 };
 
 }  // namespace punctuate::arduino

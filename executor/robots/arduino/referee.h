@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "executor/robots/arduino/frame.h"
 #include "executor/robots/arduino/link/board.h"
 #include "executor/robots/arduino/reset/motion.h"
+#include "executor/robots/shared/frame.h"
 #include "tasks/box_push/play.h"
 
 namespace punctuate::arduino {

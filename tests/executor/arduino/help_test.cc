@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "executor/robots/shared/notifier.h"
 #include "tasks/box_push/options.h"
 #include "tests/support/matchers.h"
 #include "tests/support/process.h"

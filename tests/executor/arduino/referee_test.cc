@@ -2,7 +2,7 @@
 
 #include <rapidcheck/gtest.h>
 
-#include "executor/robots/arduino/camera_client.h"
+#include "executor/robots/shared/camera_client.h"
 #include "tasks/box_push/options.h"
 #include "tests/support/matchers.h"
 

@@ -9,7 +9,7 @@
 
 #include "core/clock.h"
 #include "executor/robots/arduino/link/framing.h"
-#include "executor/robots/arduino/link/serial_port.h"
+#include "executor/robots/shared/serial_port.h"
 
 namespace punctuate::arduino {
 

@@ -7,11 +7,11 @@
 
 #include "core/clock.h"
 #include "core/rpc.h"
-#include "executor/robots/arduino/frame.h"
+#include "executor/robots/shared/frame.h"
 #include "punctuate/v1/box_push.pb.h"
 #include "punctuate/v1/camera.grpc.pb.h"
 
-namespace punctuate::arduino {
+namespace punctuate {
 
 // How far another machine's clock is ahead of ours. Each call to it gives bounds, and the tightest
 // are kept, so a slow call spoils nothing.
@@ -31,8 +31,9 @@ class ClockLead {
 // advice if it cannot be reached, and with CANCELLED after `stop`.
 class CameraClient {
  public:
-  // Connects lazily. `clock` must outlive the client.
+  // Connects lazily. `key` names the address in messages. `clock` must outlive the client.
   static absl::StatusOr<std::unique_ptr<CameraClient>> Make(const Endpoint& endpoint,
+                                                            const std::string& key,
                                                             const Clock* clock);
 
   // The side of the arena that the camera is set up for. Thread-safe.
@@ -55,4 +56,4 @@ class CameraClient {
   ClockLead lead_;
 };
 
-}  // namespace punctuate::arduino
+}  // namespace punctuate

@@ -1,4 +1,4 @@
-#include "executor/robots/arduino/link/serial_port.h"
+#include "executor/robots/shared/serial_port.h"
 
 #include <sys/file.h>
 #include <asio/io_context.hpp>
@@ -11,7 +11,7 @@
 
 #include "core/colony_port.h"
 
-namespace punctuate::arduino {
+namespace punctuate {
 namespace {
 
 constexpr size_t kLongestRead = 4096;
@@ -98,4 +98,4 @@ std::string StablePortName(const std::string& path) {
   return path;
 }
 
-}  // namespace punctuate::arduino
+}  // namespace punctuate

@@ -1,4 +1,4 @@
-#include "executor/robots/arduino/camera_client.h"
+#include "executor/robots/shared/camera_client.h"
 
 #include <absl/strings/str_join.h>
 
@@ -8,7 +8,7 @@
 
 #include "core/config.h"
 
-namespace punctuate::arduino {
+namespace punctuate {
 namespace {
 
 // In real time. The board halts by itself long before.
@@ -40,9 +40,10 @@ bool ConcernsOneMarker(const v1::CameraProblem& problem) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<CameraClient>> CameraClient::Make(const Endpoint& endpoint,
+                                                                 const std::string& key,
                                                                  const Clock* clock) {
   const auto channel = OpenChannel(endpoint);
-  RETURN_IF_ERROR(WithContext("arduino.camera", channel.status()));
+  RETURN_IF_ERROR(WithContext(key, channel.status()));
   std::unique_ptr<CameraClient> client(new CameraClient);
   client->address_ = endpoint.address;
   client->clock_ = clock;
@@ -107,4 +108,4 @@ void ClockLead::Note(double sent, double their_time, double received) {
   most_ = their_time - sent;
 }
 
-}  // namespace punctuate::arduino
+}  // namespace punctuate

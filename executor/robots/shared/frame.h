@@ -5,7 +5,7 @@
 
 #include "tasks/box_push/arena.h"
 
-namespace punctuate::arduino {
+namespace punctuate {
 
 // What the camera found in one image.
 struct Frame {
@@ -19,4 +19,4 @@ struct Frame {
   bool sound = true;
 };
 
-}  // namespace punctuate::arduino
+}  // namespace punctuate

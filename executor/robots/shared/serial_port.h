@@ -8,7 +8,7 @@
 
 #include "core/status.h"
 
-namespace punctuate::arduino {
+namespace punctuate {
 
 // A raw 8N1 serial port, held against other programs that lock it. Failures to read or write are
 // UNAVAILABLE.
@@ -36,4 +36,4 @@ class SerialPort {
 // it gets; or `path` if there is none.
 std::string StablePortName(const std::string& path);
 
-}  // namespace punctuate::arduino
+}  // namespace punctuate
