@@ -81,6 +81,7 @@ absl::Status EmbedXml(const std::string& named_in, const std::string& key,
   if (contents->size() > ConfigReader::kMaxBytes) return BadOption(key, name, "is over 1 MiB");
   const absl::string_view text = absl::StripPrefix(*contents, "\xEF\xBB\xBF");
   const absl::string_view xml = absl::StripLeadingAsciiWhitespace(text);
+  if (xml.empty()) return BadOption(key, name, "is empty");
   if (!absl::StartsWith(xml, "<")) return BadOption(key, name, "is not XML in UTF-8");
   // Blank lines at the top are kept, so that messages give the file's own line numbers.
   section->GetReflection()->SetString(section, &field,

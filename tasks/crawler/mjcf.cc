@@ -5,6 +5,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 
@@ -30,21 +31,30 @@ std::string WithoutComments(std::string xml) {
   return xml;
 }
 
-// Where the first attribute that names a file begins: file, or a texture's fileup and its like.
-size_t FindFileAttribute(absl::string_view xml) {
-  for (size_t at = xml.find("file"); at != absl::string_view::npos; at = xml.find("file", at + 1)) {
-    const size_t end = xml.find_first_not_of("abcdefghijklmnopqrstuvwxyz", at);
-    if (at > 0 && std::strchr(" \t\r\n\"'", xml[at - 1]) != nullptr && end < xml.size() &&
-        absl::StartsWith(absl::StripLeadingAsciiWhitespace(xml.substr(end)), "=")) {
-      return at;
-    }
-  }
-  return absl::string_view::npos;
-}
-
-absl::Status RefuseAt(const std::string& xml, size_t at, const char* cause) {
+absl::Status RefuseAt(const std::string& xml, size_t at, absl::string_view cause) {
   if (at == std::string::npos) return absl::OkStatus();
   return BadInput("line ", 1 + std::count(xml.data(), xml.data() + at, '\n'), ": ", cause);
+}
+
+// Refuses those that would have MuJoCo read a file, or run out of memory as it compiles.
+absl::Status CheckAttributes(const std::string& xml) {
+  constexpr int kLargestSide = 2048;
+  for (size_t at = xml.find('='); at != std::string::npos; at = xml.find('=', at + 1)) {
+    const absl::string_view before = absl::StripTrailingAsciiWhitespace({xml.data(), at});
+    const absl::string_view name = before.substr(before.find_last_of(" \t\r\n\"'=") + 1);
+    if (absl::StartsWith(name, "file")) {
+      return RefuseAt(xml, before.size(),
+                      "it names another file; a body must be whole in one, since the run and the "
+                      "executor get no other");
+    }
+    const bool is_size = name == "width" || name == "height" || name == "nrow" || name == "ncol" ||
+                         absl::StartsWith(name, "nuser_");
+    if (is_size &&
+        std::strtod(&xml[at + std::strspn(&xml[at], "= \t\r\n\"'")], nullptr) > kLargestSide) {
+      return RefuseAt(xml, at, absl::StrCat(name, " is over the limit of ", kLargestSide));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -53,9 +63,7 @@ absl::StatusOr<ModelPointer> CompileMjcf(const std::string& xml) {
   if (xml.size() > kLongestMjcf) return BadInput("it is over the limit of 256 KiB");
   std::string text = WithoutComments(xml);
   RETURN_IF_ERROR(RefuseAt(text, text.find('\0'), "a NUL byte; save the file as UTF-8"));
-  RETURN_IF_ERROR(RefuseAt(text, FindFileAttribute(text),
-                           "it names another file; a body must be whole in one, since the run "
-                           "and the executor get no other"));
+  RETURN_IF_ERROR(CheckAttributes(text));
   RETURN_IF_ERROR(RefuseAt(text, text.find("<composite"), "a crawler cannot be a composite"));
   const size_t end = text.rfind("</mujoco");
   if (end == std::string::npos) {

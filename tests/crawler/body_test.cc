@@ -87,6 +87,9 @@ TEST(CrawlerBody, AnUnusableOneIsRefusedWithThePlaceAndTheCause) {
       {Star({{R"(contype="1")", R"(contype="0")"}}), "none of its geoms can touch the floor"},
       {Star({{"<default>", "<include\nfile = 'legs.xml'/><default>"}}), "line 5: it names another"},
       {Star({{tail, "<composite type='grid' count='999 999 1'/>"}}), "line 38: a crawler cannot"},
+      {Star({{"<default>", "<asset><hfield nrow='60000'/></asset><default>"}}),
+       "line 4: nrow is over"},
+      {Star({{"<default>", "<size nuser_body='2e9'/><default>"}}), "line 4: nuser_body is over"},
       {Star({{tail, tail + crowd}}), "108 geoms"},
       {Star({{"<joint range", "<joint stiffness='1e5' range"}}), "blows up as it stands still"},
       {Star() + std::string(300'000, ' '), "over the limit of 256 KiB"}};
@@ -131,7 +134,7 @@ TEST(CrawlerBody, TheExperimentKeepsTheFilesContents) {
 // Lowering the tail brings down more contacts than MuJoCo has room for.
 TEST(CrawlerBody, ASimulationThatBlowsUpScoresBelowStandingStill) {
   std::string brush;
-  for (int i = 0; i < 80; ++i) brush += R"(<geom type="sphere" pos="-0.1 0 0" mass="1e-4"/>)";
+  for (int i = 0; i < 80; ++i) brush += R"(<geom type="sphere" pos="-0.15 0 0" mass="1e-4"/>)";
   const std::string tail = R"(<joint name="tail" axis="0 1 0"/>)";
   const auto task = Must(TaskWithBody(Star({{tail, tail + brush}})));
   const v1::Batch batch = BatchOf({"(SETSERVO6 -45)", "0"});

@@ -33,7 +33,7 @@ inline std::string RandomGait(uint64_t seed, int steps = 24) {
   return InTurn(calls);
 }
 
-// Found by hill climbing. It takes the body of this seed nearly straight on, at about 4 cm/s.
+// Found by hill climbing. It moves the body of this seed at 3 cm/s, and hardly turns it.
 constexpr int kWalkerBody = 4;
 inline std::string Walk() {
   return InTurn({"(SETSERVO0 -42)", "(SETSERVO1 -12)", "(SETSERVO2 25)", "(SETSERVO4 -13)",

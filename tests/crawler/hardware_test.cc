@@ -98,8 +98,8 @@ class CrawlerHardware : public Programs {
 
   // Once the servos have gone limp for `delay` seconds, someone comes.
   void SendPerson(double delay, const std::function<void(Parts&)>& action) {
-    rig->Follow([=, limp_since = 0.0](Parts& parts) mutable {
-      if (parts.board.record().pulses[0] != 0) limp_since = parts.now;
+    rig->Follow([=, limp_since = -1.0](Parts& parts) mutable {
+      if (limp_since < 0 || parts.board.record().pulses[0] != 0) limp_since = parts.now;
       if (parts.now < limp_since + delay) return false;
       action(parts);
       return true;
@@ -130,12 +130,18 @@ TEST_P(CrawlerBoards, TheMouseGivesWhatTheModelDoes) {
   const v1::Episode episode = RunOne();
   const v1::Episode modelled = OnTheModel();
   RecordProperty("scores", absl::StrCat(episode.score(), " against ", modelled.score()));
-  EXPECT_NEAR(episode.score(), modelled.score(), 0.15);
+  // A Mini SSC II rounds each angle to a third of a degree, and a gait is sensitive to that.
+  const double tolerance = GetParam() == Board::kMaestro ? 0.05 : 0.3;
+  EXPECT_NEAR(episode.score(), modelled.score(), tolerance);
   EXPECT_THAT(episode.measurements(),
-              testing::Pointwise(testing::DoubleNear(0.15), modelled.measurements()));
+              testing::Pointwise(testing::DoubleNear(tolerance), modelled.measurements()));
   EXPECT_NEAR(episode.robot_seconds(), modelled.robot_seconds() + 1, 0.1);
   EXPECT_NEAR(crawler::Channel(*robot, episode, "time").back(), modelled.robot_seconds(), 1e-3);
-  EXPECT_GT(crawler::Channel(*robot, episode, "forward").back(), 0.3);
+  rig->With([&](Parts& parts) {
+    const crawler::Travel& truth = parts.physics.travel();
+    EXPECT_NEAR(crawler::Channel(*robot, episode, "forward").back(), truth.forward, 0.002);
+    EXPECT_NEAR(crawler::Channel(*robot, episode, "sideways").back(), truth.left, 0.002);
+  });
   EXPECT_THAT(crawler::Channel(*robot, episode, "robot_x"), Each(testing::IsNan()));
   EXPECT_EQ(Record().bad_commands, 0);
 }
@@ -245,7 +251,7 @@ TEST_F(CrawlerHardware, StuckAtTheEndOfItsCableItWaitsForAClick) {
 TEST_F(CrawlerHardware, TheCameraCountsAsAMouseDoesAndKeepsTheRobotInView) {
   Boot({.board = Board::kMaestro, .frame_rate = 15}, {"crawler.patience=0s"});
   // Facing away from +x, so that the room's frame would give another answer.
-  rig->With([](Parts& parts) { parts.physics.Place({.x = -0.6, .heading = 3}); });
+  rig->With([](Parts& parts) { parts.physics.Place({.x = -0.7, .heading = 3}); });
   const v1::Episode episode = RunOne();
   RecordProperty("scores", absl::StrCat(episode.score(), " against ", OnTheModel().score()));
   EXPECT_NEAR(episode.score(), OnTheModel().score(), 0.25);
@@ -291,7 +297,7 @@ TEST_F(CrawlerHardware, ASlowLineNeedsSlowerRules) {
   EXPECT_THAT(Lease(),
               FailsWith("command_time: 4.2ms: at the rig's baud rate, a command takes 12.5ms"));
   experiment = crawler::CrawlerExperiment({"crawler.command_time=12.5ms"});
-  EXPECT_NEAR(RunOne().score(), OnTheModel().score(), 0.15);
+  EXPECT_NEAR(RunOne().score(), OnTheModel().score(), 0.3);
   EXPECT_LT(Record().longest_backlog, 0.013);
 }
 
@@ -318,6 +324,10 @@ TEST_F(CrawlerHardware, AWrongRigIsRefusedBeforeAnythingMoves) {
         "rig.yaml", absl::StrCat("{task: crawler, robot: crawler, crawler: {servos: ", list, "}}"));
     EXPECT_THAT(Run(ExecutorWith({}, file)).err, HasSubstr(message));
   }
+  Process holder({"flock", "--no-fork", "mouse", "sh", "-c", "echo held >&2; exec sleep 600"},
+                 scratch.Path());
+  holder.AwaitLog("held");
+  EXPECT_THAT(Run(ExecutorWith({})).err, HasSubstr("mouse is in use by another program"));
   EXPECT_EQ(Record().commands, 0);
 }
 

@@ -46,6 +46,8 @@ class CrawlerWorld : public World {
         description_(DescribeTask(rules_)) {
     description_.set_name(station_.rig.colony().empty() ? "crawler robot"
                                                         : "crawler robot, on emulated devices");
+    // Its state is where it is, so it has no robot_state to hand on.
+    description_.set_has_state(true);
     description_.set_longest_episode_seconds(description_.longest_episode_seconds() +
                                              kOverheadSeconds);
   }
