@@ -4,4 +4,5 @@ punctuate_library(learner
   SOURCES lab.cc remote_world.cc robot_pool.cc run_file.cc runner.cc service.cc
   DEPS transfer tasks core_database core_program core_rpc executor_proto learner_proto)
 add_subdirectory(study)
+add_subdirectory(report)
 add_subdirectory(commands)

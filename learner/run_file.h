@@ -30,6 +30,7 @@ class RunFile {
                                                        Database::Access access);
 
   const std::string& path() const { return database_->path(); }
+  Database& database() { return *database_; }
 
   absl::Status SetHeader(const RunHeader& header);
   absl::Status AddGeneration(const v1::Generation& generation);

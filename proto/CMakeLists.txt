@@ -46,3 +46,4 @@ punctuate_protos(colony_proto FILES colony_config DEPS arduino_board_proto exper
 punctuate_protos(state_proto FILES references rivals_state tree_gp DEPS world_proto)
 punctuate_protos(cma_state_proto FILES cma_state)
 punctuate_protos(study_proto FILES study study_results DEPS experiment_proto run_proto)
+punctuate_protos(report_proto FILES report DEPS learner_proto study_proto)

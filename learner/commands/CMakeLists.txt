@@ -1,4 +1,4 @@
 punctuate_program(punctuate
   SOURCES certificates.cc evaluate.cc experiment_flags.cc keys.cc landscape.cc learn.cc main.cc steer.cc
-          study.cc terminal.cc
-  DEPS learner study OpenSSL::Crypto)
+          report.cc study.cc terminal.cc
+  DEPS learner report study OpenSSL::Crypto)

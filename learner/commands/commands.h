@@ -38,9 +38,21 @@ struct StudyFlags {
   bool timing = false;
 };
 
+struct ReportFlags {
+  std::vector<std::string> inputs;
+  std::string output;
+  uint32_t replays = 60;
+  // For export.
+  std::string table;
+  std::string format;
+  std::string champion;
+  std::string rig;
+};
+
 struct Flags {
   ExperimentFlags experiment;
   StudyFlags study;
+  ReportFlags report;
   std::vector<std::string> robots;
   std::string run_file;
   std::string earlier_run;
@@ -48,6 +60,8 @@ struct Flags {
   std::string address;
   std::string tls_dir;
   bool json = false;
+  // A port, or "off". Empty for the default port.
+  std::string dashboard;
 
   // For evaluate.
   std::string controller;
@@ -73,6 +87,11 @@ absl::Status WatchRun(const Flags& flags, const std::stop_token& interrupted);
 absl::Status PauseRun(const Flags& flags, const std::stop_token& interrupted);
 absl::Status ContinueRun(const Flags& flags, const std::stop_token& interrupted);
 absl::Status StopRun(const Flags& flags, const std::stop_token& interrupted);
+
+absl::Status WriteReport(const Flags& flags, const std::stop_token& interrupted);
+absl::Status ExportRun(const Flags& flags, const std::stop_token& interrupted);
+// Where a study's results are kept without --results.
+std::string DefaultResultsFolder(const std::string& study_file);
 
 absl::Status MakeKeys(const Flags& flags, const std::stop_token& interrupted);
 

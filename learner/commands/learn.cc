@@ -1,4 +1,5 @@
 // `punctuate learn` and `punctuate resume`.
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
 #include <absl/time/clock.h>
 #include <spdlog/spdlog.h>
@@ -12,6 +13,7 @@
 #include "learner/commands/commands.h"
 #include "learner/commands/terminal.h"
 #include "learner/remote_world.h"
+#include "learner/report/dashboard.h"
 #include "learner/runner.h"
 #include "learner/service.h"
 #include "learner/transfer/landscape.h"
@@ -95,6 +97,7 @@ absl::Status PrintOutcome(const Flags& flags, const Task& task, const RunHeader&
     line("Aborted episodes", RobotTime(summary.aborted_minutes() * 60));
   line("Ended", "after ", summary.generations(), " generations: ", summary.reason());
   line("Run file", path);
+  line("Figures", "punctuate report ", ShellWord(path), " -o report.html");
   return absl::OkStatus();
 }
 
@@ -106,9 +109,30 @@ absl::StatusOr<std::unique_ptr<RpcServer>> Listen(const Flags& flags, LearnerSer
   return server.ok() ? std::move(server) : RpcServer::Start({"0", flags.tls_dir}, &spare);
 }
 
+absl::StatusOr<std::optional<int>> DashboardPort(const std::string& flag) {
+  int port = report::kDefaultDashboardPort;
+  if (SameName(flag, "off")) return std::nullopt;
+  if (flag.empty() || (absl::SimpleAtoi(flag, &port) && port >= 0 && port <= 65535)) return port;
+  return BadInput("--dashboard ", flag, ": must be a port from 0 to 65535, or off");
+}
+
+// Null if there can be none, which is no reason to lose a run.
+std::unique_ptr<report::Dashboard> StartDashboard(int port, StatusBoard& board) {
+  auto dashboard = report::Dashboard::Start(port, board);
+  if (!dashboard.ok()) {
+    spdlog::warn("There is no dashboard: {}", std::string(dashboard.status().message()));
+    return nullptr;
+  }
+  const bool moved = port != 0 && port != (*dashboard)->port();
+  spdlog::info("Dashboard at {}{}", (*dashboard)->url(),
+               moved ? absl::StrCat(" (port ", port, " is taken)") : "");
+  return *std::move(dashboard);
+}
+
 // The file is opened only once nothing else can refuse the run.
 absl::Status Conduct(const Flags& flags, Lab& lab, const RunHeader& header, const std::string& path,
                      const OpenRunFile& open, const std::stop_token& interrupted) {
+  ASSIGN_OR_RETURN(const std::optional<int> port, DashboardPort(flags.dashboard));
   RunControl control;
   StatusBoard board;
   const std::vector<v1::RobotStatus> robots = lab.robots->Statuses();
@@ -129,6 +153,7 @@ absl::Status Conduct(const Flags& flags, Lab& lab, const RunHeader& header, cons
                lab.experiment.strategy(), header.robot.name(), path);
   spdlog::info("Learner listening on {0}; to follow it: punctuate watch {0}{1}", server->address(),
                TlsFlag(flags));
+  auto dashboard = port ? StartDashboard(*port, board) : nullptr;
 
   const std::stop_callback stop(interrupted, [&] { control.Set(RunControl::Wish::kStop); });
   std::thread progress([&] {
@@ -138,6 +163,7 @@ absl::Status Conduct(const Flags& flags, Lab& lab, const RunHeader& header, cons
   const absl::StatusOr<v1::Checkpoint> checkpoint = Runner(lab, file.get(), control, board).Run();
   progress.join();
   server.reset();
+  dashboard.reset();
   file.reset();
   if (checkpoint.ok()) return PrintOutcome(flags, *lab.task, header, *checkpoint, path);
   if (absl::IsInvalidArgument(checkpoint.status())) return checkpoint.status();

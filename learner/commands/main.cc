@@ -18,6 +18,8 @@ class CommandLine {
     AddEvaluate();
     AddStudy();
     AddLandscape();
+    AddReport();
+    AddExport();
     AddClient("status", "Show the state of a running learner", ShowStatus);
     AddClient("watch", "Follow a running learner until it ends", WatchRun);
     AddClient("pause", "Stop the robots and hold the run", PauseRun);
@@ -79,6 +81,8 @@ class CommandLine {
         ->type_name("TIME");
     command.add_option("--listen", flags_.address, "Serve the Learner API on this address")
         ->type_name("ADDRESS");
+    command.add_option("--dashboard", flags_.dashboard, "The dashboard's port on loopback, or off")
+        ->type_name("PORT");
     AddRobots(command);
   }
 
@@ -150,6 +154,40 @@ class CommandLine {
     command.add_flag("--timing", study.timing, "Add CPU time, which differs from run to run");
     command.add_flag("--json", flags_.json, "Print JSON");
     AddThreads(command);
+  }
+
+  void AddReport() {
+    CLI::App& command = AddCommand("report", "Draw runs and studies in one HTML file", WriteReport);
+    ReportFlags& report = flags_.report;
+    command.add_option("inputs", report.inputs, "Run files, and studies' results folders")
+        ->required()
+        ->type_name("RUN");
+    command.add_option("-o,--output", report.output, "The file to write")
+        ->required()
+        ->type_name("FILE.html");
+    command.add_option("--replays", report.replays, "Episodes to hold, shared among the runs")
+        ->check(CLI::Range(0, 2000))
+        ->capture_default_str();
+  }
+
+  void AddExport() {
+    CLI::App& command = AddCommand("export", "Write a run's records or its champion", ExportRun);
+    ReportFlags& report = flags_.report;
+    command.add_option("run", flags_.run_file, "The run file")->required()->type_name("RUN");
+    auto* table =
+        command
+            .add_option("--table", report.table, "generations, trials, episodes, traces or readings")
+            ->type_name("NAME");
+    command.add_option("--format", report.format, "The default is csv, unless FILE ends in .jsonl")
+        ->transform(CLI::IsMember({"csv", "jsonl"}, CLI::ignore_case))
+        ->needs(table);
+    command.add_option("--champion", report.champion, "The champion, as code for an Arduino")
+        ->transform(CLI::IsMember({"sketch", "header"}, CLI::ignore_case))
+        ->excludes(table);
+    command.add_option("--rig", report.rig, "Gives a box-pushing sketch its pins and trims")
+        ->type_name("RIG.yaml");
+    command.add_option("-o,--output", report.output, "A new file, in place of standard output")
+        ->type_name("FILE");
   }
 
   void AddClient(const char* name, const char* purpose, Work work) {

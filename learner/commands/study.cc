@@ -7,9 +7,11 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <sstream>
 
 #include "learner/commands/commands.h"
 #include "learner/commands/terminal.h"
+#include "learner/report/study_view.h"
 #include "learner/study/table.h"
 
 namespace punctuate {
@@ -54,7 +56,19 @@ absl::Status WriteCurves(const std::string& csv, const std::string& path) {
   return absl::OkStatus();
 }
 
+std::string StudyAsGiven(const StudyFlags& flags) {
+  std::ostringstream text;
+  for (const std::string& assignment : flags.assignments) text << "# --set " << assignment << '\n';
+  for (const std::string& label : flags.arms) text << "# --arm " << label << '\n';
+  text << std::ifstream(flags.file).rdbuf();
+  return text.str();
+}
+
 }  // namespace
+
+std::string DefaultResultsFolder(const std::string& study_file) {
+  return std::filesystem::path(study_file).stem().string() + ".results";
+}
 
 absl::Status RunStudy(const Flags& flags, const std::stop_token& interrupted) {
   const StudyFlags& options = flags.study;
@@ -66,9 +80,7 @@ absl::Status RunStudy(const Flags& flags, const std::stop_token& interrupted) {
     spdlog::info("{} is a valid study of {} cells", options.file, cells);
     return absl::OkStatus();
   }
-  const std::string folder = options.results.empty()
-                                 ? std::filesystem::path(options.file).stem().string() + ".results"
-                                 : options.results;
+  const std::string folder = options.results.empty() ? DefaultResultsFolder(options.file) : options.results;
   const std::string writer = options.shard
                                  ? absl::StrCat("shard-", shard.number, "-of-", shard.count)
                                  : study::Results::kWhole;
@@ -86,7 +98,14 @@ absl::Status RunStudy(const Flags& flags, const std::stop_token& interrupted) {
   ASSIGN_OR_RETURN(const v1::StudyReport report,
                    study::Conclude(plan, options.timing, *results, interrupted));
   std::cout << (flags.json ? JsonLine(report) : study::ReportText(report));
-  return WriteCurves(study::CurvesCsv(plan, *results), folder + "/curves.csv");
+  v1::StudyView view;
+  view.set_name(std::filesystem::path(options.file).filename());
+  view.set_study_yaml(StudyAsGiven(options));
+  view.set_curves_csv(study::CurvesCsv(plan, *results));
+  RETURN_IF_ERROR(WriteCurves(view.curves_csv(), folder + "/curves.csv"));
+  RETURN_IF_ERROR(report::SaveStudyView(std::move(view), plan, report, folder));
+  spdlog::info("For figures: punctuate report {} -o study.html", ShellWord(folder));
+  return absl::OkStatus();
 }
 
 }  // namespace punctuate

@@ -1,0 +1,115 @@
+// `punctuate report` and `punctuate export`.
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "core/new_file.h"
+#include "learner/commands/commands.h"
+#include "learner/report/page.h"
+#include "learner/report/run_view.h"
+#include "learner/report/sketch.h"
+#include "learner/report/study_view.h"
+#include "learner/report/tables.h"
+
+namespace punctuate {
+namespace {
+
+std::string ExtensionOf(const std::string& path) {
+  return absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
+}
+
+// Empty if the input is not a study.
+std::string StudyFolderOf(const std::string& input) {
+  if (std::error_code error; std::filesystem::is_directory(input, error)) return input;
+  const std::string extension = ExtensionOf(input);
+  return extension == ".yaml" || extension == ".yml" ? DefaultResultsFolder(input) : "";
+}
+
+// An earlier report stays whole until the new one is.
+absl::Status ReplaceReport(const std::string& path, const std::string& html) {
+  const std::string draft = absl::StrCat(path, "-draft", getpid());
+  RETURN_IF_ERROR(WriteNewFile(draft, html));
+  if (std::rename(draft.c_str(), path.c_str()) == 0) return absl::OkStatus();
+  const std::string cause = std::strerror(errno);
+  unlink(draft.c_str());
+  return absl::DataLossError(absl::StrCat("cannot write ", path, ": ", cause));
+}
+
+absl::Status ExportTo(std::ostream& out, const ReportFlags& flags, RunFile& file,
+                      const std::stop_token& interrupted) {
+  if (flags.champion.empty()) {
+    const std::string extension = ExtensionOf(flags.output);
+    const bool lines = flags.format.empty() ? extension == ".jsonl" || extension == ".ndjson"
+                                            : flags.format == "jsonl";
+    const auto format = lines ? report::TableFormat::kJsonLines : report::TableFormat::kCsv;
+    return report::WriteTable(file, flags.table, format, out, interrupted);
+  }
+  ASSIGN_OR_RETURN(const std::string code, flags.champion == "sketch"
+                                               ? report::ChampionSketch(file, flags.rig)
+                                               : report::ChampionHeader(file));
+  out << code;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status WriteReport(const Flags& flags, const std::stop_token& interrupted) {
+  const ReportFlags& options = flags.report;
+  const bool replacing = report::IsReportFile(options.output);
+  if (std::error_code error; !replacing && std::filesystem::exists(options.output, error)) {
+    return BadInput(options.output, " exists and is not a report, so it is never overwritten");
+  }
+  v1::Report report;
+  std::vector<std::string> runs;
+  for (const std::string& input : options.inputs) {
+    const std::string folder = StudyFolderOf(input);
+    if (folder.empty()) {
+      runs.push_back(input);
+    } else {
+      ASSIGN_OR_RETURN(*report.add_studies(), report::ReadStudyView(folder));
+    }
+  }
+  for (const std::string& run : runs) {
+    const auto share = static_cast<uint32_t>((options.replays + runs.size() - 1) / runs.size());
+    ASSIGN_OR_RETURN(
+        *report.add_runs(),
+        report::ViewRun(run, {.replays = share, .true_fitness = true, .stop = interrupted}));
+  }
+  ASSIGN_OR_RETURN(const std::string html, report::ReportHtml(report));
+  RETURN_IF_ERROR(replacing ? ReplaceReport(options.output, html)
+                            : WriteNewFile(options.output, html));
+  spdlog::info("Wrote {}", options.output);
+  return absl::OkStatus();
+}
+
+absl::Status ExportRun(const Flags& flags, const std::stop_token& interrupted) {
+  const ReportFlags& options = flags.report;
+  if (options.table.empty() && options.champion.empty()) {
+    return BadInput("say what to export, with --table or --champion");
+  }
+  if (!options.rig.empty() && options.champion != "sketch") {
+    return BadInput("--rig needs --champion sketch");
+  }
+  ASSIGN_OR_RETURN(const auto file, RunFile::Open(flags.run_file, Database::Access::kRead));
+  if (options.output.empty()) return ExportTo(std::cout, options, *file, interrupted);
+
+  RETURN_IF_ERROR(WriteNewFile(options.output, ""));
+  absl::Cleanup discard = [&] { unlink(options.output.c_str()); };
+  std::ofstream out(options.output, std::ios::binary);
+  RETURN_IF_ERROR(ExportTo(out, options, *file, interrupted));
+  out.close();
+  if (!out) {
+    return absl::DataLossError(
+        absl::StrCat("cannot write ", options.output, ": ", std::strerror(errno)));
+  }
+  std::move(discard).Cancel();
+  return absl::OkStatus();
+}
+
+}  // namespace punctuate

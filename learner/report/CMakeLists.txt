@@ -1,0 +1,17 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
+
+# A library of its own, so that editing one of these files compiles nothing else.
+file(GLOB texts CONFIGURE_DEPENDS web/*.js web/page.* arduino/*)
+set(embedded ${PROJECT_BINARY_DIR}/generated/embedded.cc)
+add_custom_command(OUTPUT ${embedded} DEPENDS embed.cmake ${texts} ${CHART_JS}
+  COMMAND ${CMAKE_COMMAND} -DCHART_JS=${CHART_JS} -DOUTPUT=${embedded}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
+punctuate_library(report_texts SOURCES ${embedded})
+set_target_properties(report_texts PROPERTIES UNITY_BUILD OFF)
+
+punctuate_library(report
+  SOURCES box_push_view.cc dashboard.cc episodes.cc page.cc replayer.cc row_writer.cc run_view.cc
+          sketch.cc study_view.cc tables.cc
+  DEPS study report_proto report_texts rig_proto PkgConfig::httplib)

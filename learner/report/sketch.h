@@ -1,0 +1,17 @@
+// A run's champion as source code for an Arduino.
+#pragma once
+
+#include <string>
+
+#include "learner/run_file.h"
+
+namespace punctuate::report {
+
+// The controller alone, which needs only <stdint.h>. A program of an outside task has none.
+absl::StatusOr<std::string> ChampionHeader(RunFile& file);
+
+// A whole sketch, for one of Punctuate's own robots. For box pushing, `rig_file` may give the pins,
+// trims and thresholds in place of the defaults.
+absl::StatusOr<std::string> ChampionSketch(RunFile& file, const std::string& rig_file);
+
+}  // namespace punctuate::report

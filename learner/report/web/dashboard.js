@@ -1,0 +1,102 @@
+// Follows a running learner.
+import { block, element, refill } from "./dom.js";
+import { fileName } from "./format.js";
+import { RunPage } from "./run.js";
+import { callsForHelp, hasEnded, stateText } from "./status.js";
+
+// History is fetched and drawn for at most this share of the time, whatever the run's size and the
+// machine's speed, so that watching takes little from learning.
+const HISTORY_SHARE = 0.015;
+const LEAST_HISTORY_MILLISECONDS = 2000;
+const RETRY_MILLISECONDS = 3000;
+
+/** @param {string} path */
+async function ask(path) {
+  const response = await fetch(path, { signal: AbortSignal.timeout(30000) });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
+
+/** Changes whenever there may be more history. @param {RunStatus} status */
+function progressOf({ generation, robot_episodes, punctuations, champion }) {
+  return String([
+    generation,
+    robot_episodes,
+    punctuations,
+    champion?.controller,
+    champion?.estimated_fitness,
+  ]);
+}
+
+/** In the tab's title too, for those who are in another. @param {string[]} calls
+ * @param {RunStatus} status */
+function raiseAlarm(calls, status) {
+  const alarm = /** @type {HTMLElement} */ (document.getElementById("alarm"));
+  alarm.hidden = calls.length === 0;
+  const heading = element("strong", {}, "⚠ Help needed");
+  refill(alarm, block("", heading, ...calls.map((call) => element("p", {}, call))));
+  const state = calls.length > 0 ? "⚠ HELP NEEDED" : stateText(status.state);
+  const title = `${state} · ${fileName(status.run_file)} · Punctuate`;
+  if (document.title !== title) document.title = title;
+}
+
+/** @param {HTMLElement} main */
+export async function showDashboard(main) {
+  /** @type {{page: RunPage, run: RunView, status: RunStatus} | undefined} */
+  let shown;
+  let historyDue = 0;
+  const nextQuery = () => {
+    if (!shown) return "history";
+    const behind = progressOf(shown.run.status) !== progressOf(shown.status);
+    if (behind && !document.hidden && performance.now() > historyDue) return "history";
+    const moving = shown.status.robots.some(({ live }) => live.length > 0);
+    return moving && !document.hidden ? "soon" : "";
+  };
+  for (;;) {
+    const began = performance.now();
+    /** @type {LiveState} */
+    let state;
+    try {
+      state = await ask(`state?${nextQuery()}`);
+    } catch (error) {
+      const call = `The learner does not answer (${/** @type {Error} */ (error).message}).`;
+      if (shown) {
+        const status = { ...shown.status, state: "UNKNOWN" };
+        shown.page.status.update(shown.run, status);
+        raiseAlarm([`${call} What is shown may be out of date.`], status);
+      } else {
+        main.replaceChildren(block("empty", call));
+      }
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+      continue;
+    }
+    const { status } = state;
+    // Another run has taken over the port.
+    if (shown && shown.status.run_file !== status.run_file) return location.reload();
+    const run = /** @type {RunView} */ (state.run ?? shown?.run);
+    const page =
+      shown?.page ??
+      new RunPage(run, {
+        fetch: (trial, episode) => ask(`replay?trial=${trial}&episode=${episode}`),
+      });
+    if (!shown) main.replaceChildren(page.element);
+    const first = !shown;
+    shown = { page, run, status };
+
+    const ended = hasEnded(status);
+    const farewell = `The learner has ended. For other replays and a file to keep, run: punctuate report ${status.run_file} -o report.html`;
+    page.status.update(run, status, ended ? [farewell] : []);
+    raiseAlarm(callsForHelp(status), status);
+    page.live.update(run, status);
+    if (ended) {
+      page.live.element.hidden = true;
+      page.replay.close(run.replays);
+      return page.update(run);
+    }
+    if (!state.run) continue;
+    await page.update(run);
+    // The first drawing also compiles the page's code.
+    const rest = first ? 0 : (performance.now() - began) / HISTORY_SHARE;
+    historyDue = performance.now() + Math.max(rest, LEAST_HISTORY_MILLISECONDS);
+  }
+}

@@ -1,0 +1,182 @@
+// How the search went, and how well the model knew the robot.
+import { chooser } from "./dom.js";
+import { Figure } from "./figure.js";
+import { count, counted, figures, fitnessAxis, timeUnit, words } from "./format.js";
+import { average, greatest, grouped, least, pointsOf, total } from "./series.js";
+import { BLUE, CORRECTED, MODEL, MUTED, ROBOT, VERMILION, faded } from "./styles.js";
+
+/** @typedef {keyof FitnessSummary} Statistic */
+
+const PUNCTUATION = { label: "Punctuation", colour: "#c3cad3" };
+const TREND_BINS = 10;
+
+/** @param {RunView} run */
+export function thinningNote({ trials, last_trial: all }) {
+  if (trials.length >= Number(all)) return "";
+  return `Drawn from ${count(trials.length)} of the ${count(all)} trials, spread over the run.`;
+}
+
+/**
+ * Each punctuation: the generation that it followed, the robot time at its end, and the fitness
+ * that the robot gave the search's controllers.
+ * @param {RunView} run
+ */
+function visitsOf({ trials, generations, robot, status }) {
+  // It is 1 unless the trials are thinned.
+  const stretch = status.robot_seconds_used / total(trials.map((trial) => trial.robot_seconds));
+  let seconds = 0;
+  let passed = 0;
+  return grouped(trials, (trial) => trial.punctuation).flatMap((visit) => {
+    const spent = total(visit.map((trial) => trial.robot_seconds)) * stretch;
+    seconds += spent;
+    while (generations[passed]?.robot_seconds < seconds - spent / 2) ++passed;
+    const values = visit.flatMap((trial) =>
+      trial.reference === undefined ? (trial.robot_fitness ?? []) : [],
+    );
+    if (values.length === 0) return [];
+    const rated = { mean: average(values), best: (robot.minimise ? least : greatest)(values) };
+    return [{ number: generations[passed - 1]?.number ?? 0, robot_seconds: seconds, robot: rated }];
+  });
+}
+
+/** The generations that ran on the robot, or else the visits between generations.
+ * @param {RunView} run @returns {Generation[]} */
+export function robotRatings(run) {
+  const rated = run.generations.filter((generation) => generation.robot);
+  return rated.length > 0 ? rated : visitsOf(run);
+}
+
+/** The last generation before each rise in robot time. @param {Generation[]} generations */
+export function lastAtEachTime(generations) {
+  return generations.filter((item, i) => item.robot_seconds !== generations[i + 1]?.robot_seconds);
+}
+
+/** @param {RunView} run @param {Generation[]} generations @param {Statistic} statistic
+ * @param {(generation: Generation) => number} xOf @returns {Omit<Plot, "x">} */
+function fitnessCurves(run, generations, statistic, xOf) {
+  const rated = robotRatings(run);
+  const robot = pointsOf(rated, xOf, (item) => item.robot?.[statistic]);
+  const model = pointsOf(generations, xOf, (item) => item.model?.[statistic]);
+  const corrected = pointsOf(generations, xOf, (item) => item.corrected?.[statistic]);
+  // With no model, every generation is on the robot, and none is a punctuation.
+  const alone = model.length === 0;
+  return {
+    y: fitnessAxis(run.robot),
+    series: [
+      {
+        label: "Robot",
+        ...(alone || robot.length > 80 ? { colour: ROBOT.colour } : ROBOT),
+        points: robot,
+      },
+      { label: "Corrected", ...CORRECTED, points: corrected },
+      { label: "Model", ...MODEL, points: model },
+    ],
+    marks: alone ? [] : [{ ...PUNCTUATION, at: rated.map((item) => [xOf(item)]) }],
+  };
+}
+
+/** @param {RunView} run @param {Statistic} statistic @returns {Plot | string} */
+function byGeneration(run, statistic) {
+  const { generations } = run;
+  if (generations.length === 0) return "The first generation has not been rated yet.";
+  return {
+    x: {
+      title: "Generation",
+      whole: true,
+      min: 0,
+      max: generations[generations.length - 1].number,
+    },
+    ...fitnessCurves(run, generations, statistic, (item) => item.number),
+    caption: `The ${statistic} of each generation, and of each visit to the robot.`,
+  };
+}
+
+/** @param {RunView} run @param {Statistic} statistic @returns {Plot | string} */
+function byRobotTime(run, statistic) {
+  const used = run.status.robot_seconds_used;
+  if (used === 0) return "No robot time has been used.";
+  const unit = timeUnit(used);
+  const xOf = (/** @type {Generation} */ item) => item.robot_seconds / unit.seconds;
+  return {
+    x: { title: `Robot time (${unit.name})`, min: 0 },
+    ...fitnessCurves(run, lastAtEachTime(run.generations), statistic, xOf),
+    caption: `The ${statistic} of the last generation that had this much robot time behind it.`,
+  };
+}
+
+export class FitnessPanel {
+  /** @type {RunView | undefined} */
+  #run;
+  #statistic = chooser("Statistic", ["Mean", "Best"], () => this.#run && this.update(this.#run));
+  #generations = new Figure("Fitness by generation", { controls: [this.#statistic] });
+  #time = new Figure("Fitness by robot time");
+  elements = [this.#generations.element, this.#time.element];
+
+  /** @param {RunView} run */
+  update(run) {
+    this.#run = run;
+    const statistic = this.#statistic.selectedIndex === 0 ? "mean" : "best";
+    this.#generations.show(byGeneration(run, statistic));
+    this.#time.show(byRobotTime(run, statistic));
+  }
+}
+
+/** @param {RunView} run @returns {Plot | string} */
+export function agreementPlot(run) {
+  const pairs = run.trials.flatMap(({ model_fitness: x, robot_fitness: y, id }) =>
+    x === undefined || y === undefined ? [] : [{ x, y, id }],
+  );
+  if (pairs.length === 0) return "No trial has been rated by both the model and the robot.";
+  const places = grouped(pairs, ({ x, y }) => `${x} ${y}`);
+  const most = greatest(places.map((trials) => trials.length));
+  const smallest = places.length > 300 ? 2 : 4;
+  const trials = places.map(({ 0: { x, y, id }, length }) => ({
+    x,
+    y,
+    radius: Math.max(smallest, Math.min(smallest * Math.sqrt(most), 14) * Math.sqrt(length / most)),
+    note: `${length > 1 ? counted(length, "trial") : `Trial ${id}`}: model ${figures(x)}, robot ${figures(y)}`,
+  }));
+  const values = pairs.flatMap(({ x, y }) => [x, y]);
+  const [low, high] = [least(run.robot.binary_score ? [0] : values), greatest(values)];
+  const span = high - low || 1;
+  const trend = grouped(pairs, ({ x }) => Math.floor(((x - low) / span) * TREND_BINS))
+    .filter((bin) => bin.length > 2)
+    .map((bin) => ({ x: average(bin.map(({ x }) => x)), y: average(bin.map(({ y }) => y)) }))
+    .sort((a, b) => a.x - b.x);
+  const range = { min: low - 0.07 * span, max: low + 1.07 * span };
+  const agreement = [range.min, range.max].map((x) => ({ x, y: x }));
+  return {
+    x: { title: fitnessAxis(run.robot, "Model fitness").title, ...range },
+    y: { title: fitnessAxis(run.robot, "Robot fitness").title, ...range },
+    series: [
+      { label: "Mean of similar trials", colour: VERMILION, marker: "rect", points: trend },
+      { label: "Trials", colour: faded(BLUE, 0.45), width: 0, marker: "circle", points: trials },
+      { label: "Agreement", colour: MUTED, width: 1, dash: [4, 4], points: agreement },
+    ],
+    caption: `${most > 1 ? "A larger circle is more trials. " : ""}${thinningNote(run)}`,
+  };
+}
+
+/** @param {Champion | undefined} champion @returns {Plot | string} */
+export function parametersPlot(champion) {
+  const shiftOf = (/** @type {FittedParameter} */ item) =>
+    (item.mean - item.modelled) / item.prior_deviation;
+  const parameters = (champion?.parameters ?? [])
+    .filter((item) => item.prior_deviation > 0)
+    .sort((a, b) => Math.abs(shiftOf(b)) - Math.abs(shiftOf(a)));
+  if (parameters.length === 0) return "The model has not been fitted to the robot.";
+  const details = parameters.map(
+    (item) => `${figures(item.modelled, 2)} → ${figures(item.mean, 2)} ${item.unit}`,
+  );
+  const points = parameters.map((item, y) => {
+    const [x, margin] = [shiftOf(item), (1.96 * item.deviation) / item.prior_deviation];
+    return { x, y, low: x - margin, high: x + margin, note: details[y] };
+  });
+  return {
+    x: { title: "Shift (prior standard deviations)" },
+    y: { title: "", names: parameters.map((item) => words(item.name)), details },
+    series: [{ colour: BLUE, width: 0, marker: "circle", points }],
+    marks: [{ colour: MUTED, at: [[0]] }],
+    caption: "How far the robot's data moved each parameter from the model, with 95% intervals.",
+  };
+}

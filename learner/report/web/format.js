@@ -1,0 +1,65 @@
+// Numbers and names, for people.
+
+/** @param {number} value */
+export function figures(value, digits = 3) {
+  return String(Number(value.toPrecision(digits))).replace(/^-/, "−");
+}
+
+/** @param {number | string} value */
+export function count(value) {
+  return Number(value).toLocaleString("en");
+}
+
+/** @param {number | string} value @param {string} noun */
+export function counted(value, noun) {
+  return `${count(value)} ${noun}${Number(value) === 1 ? "" : "s"}`;
+}
+
+/** The unit that suits times up to this. @param {number} seconds */
+export function timeUnit(seconds) {
+  return seconds < 2 * 3600 ? { name: "min", seconds: 60 } : { name: "h", seconds: 3600 };
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 120) return `${seconds.toFixed(0)} s`;
+  const unit = timeUnit(seconds);
+  return `${count((seconds / unit.seconds).toFixed(1))} ${unit.name}`;
+}
+
+/** As in "Box push" for box_push. @param {string} name */
+export function words(name) {
+  const spaced = name.replaceAll("_", " ");
+  return spaced.charAt(0).toUpperCase() + spaced.slice(1);
+}
+
+/** @param {string} path */
+export function fileName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** @param {Quantity} quantity */
+export function quantityTitle({ name, unit }) {
+  return unit ? `${words(name)} (${unit})` : words(name);
+}
+
+/** @param {World} world */
+export function fitnessUnit(world) {
+  const episodes = world.episodes_per_fitness;
+  const unit = world.binary_score
+    ? `successes in ${episodes}`
+    : episodes > 1
+      ? `score × ${episodes}`
+      : "score";
+  return world.minimise ? `${unit}, lower is better` : unit;
+}
+
+/** @param {World} world @returns {Axis} */
+export function fitnessAxis(world, name = "Fitness") {
+  return { title: `${name} (${fitnessUnit(world)})`, fromZero: world.binary_score };
+}
+
+/** @param {Champion} champion */
+export function intervalText({ interval }) {
+  return interval ? `${figures(interval.low)} to ${figures(interval.high)}` : "";
+}

@@ -1,0 +1,128 @@
+// The head of a run's page: its state, its totals and its robots.
+import { block, element, refill } from "./dom.js";
+import { count, counted, duration, figures, fileName, intervalText, words } from "./format.js";
+
+/** @type {Record<string, [string, string]>} The words and the tone of each state. */
+const STATES = {
+  SEARCHING: ["Searching on the model", "good"],
+  ON_ROBOT: ["On the robot", "good"],
+  PAUSED: ["Paused", "warn"],
+  WAITING_FOR_ROBOT: ["Waiting for a robot", "bad"],
+  STOPPED: ["Stopped", "plain"],
+  FINISHED: ["Finished", "done"],
+  FAILED: ["Failed", "bad"],
+  READY: ["Ready", "good"],
+  LOST: ["Not answering", "bad"],
+  NEEDS_HELP: ["Needs help", "bad"],
+  FAULT: ["Fault", "bad"],
+  UNKNOWN: ["No answer", "bad"],
+  STATE_UNSPECIFIED: ["Not finished", "plain"],
+};
+
+/** @param {string} state */
+export function stateText(state) {
+  return STATES[state][0];
+}
+
+/** @param {RunStatus} status */
+export function hasEnded({ state }) {
+  return ["STOPPED", "FINISHED", "FAILED"].includes(state);
+}
+
+/** @param {string} state */
+function badge(state) {
+  return element("span", { className: `badge ${STATES[state][1]}` }, stateText(state));
+}
+
+/** What a person must do now. @param {RunStatus} status */
+export function callsForHelp(status) {
+  if (status.state === "FAILED") return [`The run has failed: ${status.reason}`];
+  if (hasEnded(status)) return [];
+  const calls = status.robots
+    .filter(({ state }) => state !== "READY")
+    .map(({ address, state, reason }) => {
+      const advice = state === "FAULT" ? ". Put it right, then run: punctuate continue" : "";
+      return `Robot at ${address}: ${reason || stateText(state)}${advice}`;
+    });
+  return status.help ? [words(status.help), ...calls] : calls;
+}
+
+/** @param {string} name @param {string} value @param {(Node | string)[]} more */
+function tile(name, value, ...more) {
+  return block("tile", block("name", name), block("value", value), block("more", ...more));
+}
+
+/** @param {RunView} run @param {RunStatus} status */
+function tiles(run, status) {
+  const { champion, robot_seconds_used: used, robot_seconds_left: left } = status;
+  const aborted = status.aborted_seconds > 0 ? `, ${duration(status.aborted_seconds)} aborted` : "";
+  const time = tile(
+    run.robot.simulated ? "Robot time (simulated)" : "Robot time",
+    duration(used),
+    element("progress", { max: used + left || 1, value: used, ariaLabel: "Budget used" }),
+    `${duration(left)} left${aborted}`,
+  );
+  const episodes = `${counted(status.robot_episodes, "episode")}`;
+  if (status.strategy === "landscape") {
+    const relocations = run.readings.filter((reading) => reading.restored).length;
+    return [
+      time,
+      tile("Rounds", count(run.readings.at(-1)?.number ?? 0), "of the reference individuals"),
+      tile("Robot trials", count(status.robot_trials), episodes),
+      tile("Relocations", count(relocations), "or recharges"),
+    ];
+  }
+  const truth = run.true_fitness === undefined ? [] : [`True fitness ${figures(run.true_fitness)}`];
+  const interval = champion?.interval ? [`95% interval ${intervalText(champion)}`] : [];
+  return [
+    time,
+    champion?.controller
+      ? tile(
+          "Champion's estimated fitness",
+          figures(champion.estimated_fitness),
+          ...[...interval, ...truth].map((line) => block("", line)),
+        )
+      : tile("Champion's estimated fitness", "–", "No champion yet"),
+    tile(
+      "Generation",
+      count(status.generation),
+      status.generation_limit ? `of ${count(status.generation_limit)}` : "The budget ends the run",
+    ),
+    tile(
+      "Robot trials",
+      count(status.robot_trials),
+      `${episodes} in ${counted(status.punctuations, "punctuation")}`,
+    ),
+  ];
+}
+
+/** @param {RobotStatus} robot */
+function robotLine({ state, address, name, reason }) {
+  const detail = reason ? `${name}: ${reason}` : name;
+  return block("robot", badge(state), element("b", {}, address), element("span", {}, detail));
+}
+
+export class StatusPanel {
+  #title = block("title");
+  #notes = block("notes");
+  #tiles = block("tiles");
+  #robots = block("robots");
+  element = block("status", this.#title, this.#notes, this.#tiles, this.#robots);
+
+  /** @param {RunView} run @param {RunStatus} status @param {string[]} notes */
+  update(run, status, notes = []) {
+    const about = `${words(status.task)} with ${status.strategy}, on the ${run.robot.name}`;
+    const reason = status.state === "FINISHED" ? `. Ended because ${status.reason}.` : "";
+    refill(
+      this.#title,
+      element("h1", {}, fileName(status.run_file)),
+      badge(status.state),
+      element("p", {}, about + reason),
+    );
+    const gate = status.gate ? [`Selection has stopped: ${status.gate}`] : [];
+    refill(this.#notes, ...[...notes, ...gate].map((note) => block("note", note)));
+    refill(this.#tiles, ...tiles(run, status));
+    const present = hasEnded(status) || status.state === "UNKNOWN" ? [] : status.robots;
+    refill(this.#robots, ...present.map(robotLine));
+  }
+}

@@ -1,0 +1,260 @@
+// The JSON of proto/punctuate/v1/report.proto, as far as the page reads it. There, 64-bit integers
+// are strings, and bytes are base64.
+
+declare const Chart: typeof import("chart.js").Chart & {
+  BasicPlatform: typeof import("chart.js").BasicPlatform;
+};
+
+interface Quantity {
+  name: string;
+  unit: string;
+  gauge: boolean;
+}
+
+interface World {
+  task: string;
+  name: string;
+  encoding?: { bits?: number; program?: object; vector?: { min: number; max: number } };
+  episodes_per_fitness: number;
+  binary_score: boolean;
+  minimise: boolean;
+  simulated: boolean;
+  measurements: Quantity[];
+  trace_channels: Quantity[];
+}
+
+interface FittedParameter {
+  name: string;
+  unit: string;
+  modelled: number;
+  prior_deviation: number;
+  mean: number;
+  deviation: number;
+}
+
+interface Champion {
+  controller: string;
+  estimated_fitness: number;
+  interval?: { low: number; high: number };
+  basis: string;
+  findings: string[];
+  parameters: FittedParameter[];
+}
+
+interface RobotStatus {
+  address: string;
+  name: string;
+  state: string;
+  reason: string;
+  live: (number | string)[];
+}
+
+interface RunStatus {
+  state: string;
+  reason: string;
+  run_file: string;
+  task: string;
+  strategy: string;
+  generation: number;
+  generation_limit: number;
+  punctuations: number;
+  robot_trials: string;
+  robot_episodes: string;
+  robot_seconds_used: number;
+  robot_seconds_left: number;
+  aborted_seconds: number;
+  champion?: Champion;
+  robots: RobotStatus[];
+  gate: string;
+  help: string;
+}
+
+interface FitnessSummary {
+  best: number;
+  mean: number;
+}
+
+interface Generation {
+  number: number;
+  model?: FitnessSummary;
+  corrected?: FitnessSummary;
+  robot?: FitnessSummary;
+  robot_seconds: number;
+}
+
+interface TrialRecord {
+  id: string;
+  punctuation: number;
+  model_fitness?: number;
+  robot_fitness?: number;
+  episodes_scored: number;
+  robot_seconds: number;
+  reference?: number;
+  reference_fitness?: number;
+  relative_fitness?: number;
+}
+
+interface Reading {
+  number: string;
+  robot: number;
+  robot_seconds: number;
+  fitness: number[];
+  gauge: number[];
+  landscape: string;
+  gate_shut: boolean;
+  restored: boolean;
+}
+
+interface ArenaView {
+  half_side: number;
+  box_half_side: number;
+  robot_half_side: number;
+  reach_limit: number;
+  goals: { left: number; right: number; bottom: number; top: number }[];
+}
+
+interface Track {
+  values: string;
+  score: number;
+}
+
+interface Replay {
+  trial: string;
+  episode: number;
+  episodes: number;
+  robot?: Track;
+  recomputed: boolean;
+  modelled?: Track;
+  fitted?: Track;
+  note: string;
+}
+
+interface Leg {
+  reading: string;
+  restored: boolean;
+  x: number[];
+  y: number[];
+}
+
+interface RunView {
+  status: RunStatus;
+  version: string;
+  created: string;
+  seed: string;
+  experiment_yaml: string;
+  robot: World;
+  model?: World;
+  arena?: ArenaView;
+  generations: Generation[];
+  trials: TrialRecord[];
+  readings: Reading[];
+  last_trial: string;
+  path: Leg[];
+  actions: number[];
+  gait?: Track;
+  true_fitness?: number;
+  replays: Replay[];
+}
+
+interface StudyRow {
+  arm: string;
+  gap: string;
+  budget_minutes: number;
+  runs: number;
+  true_fitness?: { value: number; margin?: number };
+}
+
+interface StudyView {
+  name: string;
+  version: string;
+  first_seed: string;
+  seeds: number;
+  study_yaml: string;
+  arms: { label: string; experiment_yaml: string }[];
+  world: World;
+  rows: StudyRow[];
+  tables: string;
+  curves_csv: string;
+}
+
+interface Report {
+  runs: RunView[];
+  studies: StudyView[];
+}
+
+interface LiveState {
+  status: RunStatus;
+  run?: RunView;
+}
+
+// What a figure shows.
+
+interface Point {
+  x: number;
+  y: number;
+  // The ends of an error bar.
+  low?: number;
+  high?: number;
+  radius?: number;
+  // Its tooltip, in place of the coordinates.
+  note?: string;
+}
+
+interface Style {
+  colour: string;
+  // Of the line. With 0 there is none.
+  width?: number;
+  dash?: number[];
+  marker?: "circle" | "rect" | "triangle" | "rectRot";
+}
+
+interface Series extends Style {
+  // Without one, it is not in the legend.
+  label?: string;
+  points: Point[];
+}
+
+interface Axis {
+  title: string;
+  min?: number;
+  max?: number;
+  whole?: boolean;
+  fromZero?: boolean;
+  // Names for the values 0, 1, 2 and so on, from the top down. Error bars then lie across.
+  names?: string[];
+  // A second column of them, on the right, where there is room.
+  details?: string[];
+}
+
+// Vertical lines, or with two values for each, shaded stretches.
+interface Marks extends Style {
+  label?: string;
+  at: number[][];
+}
+
+// Draws in pixels. `x` and `y` turn the axes' values into those.
+type Painter = (
+  context: CanvasRenderingContext2D,
+  x: (value: number) => number,
+  y: (value: number) => number,
+) => void;
+
+interface Plot {
+  x: Axis;
+  y: Axis;
+  series: Series[];
+  marks?: Marks[];
+  caption?: string;
+  // One unit is as long on both axes.
+  toScale?: boolean;
+  // No axes are drawn.
+  bare?: boolean;
+  under?: Painter;
+  over?: Painter;
+}
+
+// Where replays come from: a list in a report, or the learner.
+interface ReplaySource {
+  stored?: Replay[];
+  fetch?: (trial: number, episode: number) => Promise<Replay>;
+}
