@@ -23,6 +23,7 @@ struct ExperimentFlags {
   std::optional<std::string> gap;
   std::optional<std::string> budget;
   std::optional<std::string> seed;
+  std::optional<std::string> model;
   std::vector<std::string> references;
 };
 
@@ -68,6 +69,10 @@ struct Flags {
   std::string world;
   uint32_t episodes = 0;
 
+  // For check.
+  bool yes = false;
+  bool quick = false;
+
   // For keys. Each entry is a list of names and addresses, with commas.
   std::vector<std::string> hosts;
   std::vector<std::string> machines;
@@ -93,6 +98,7 @@ absl::Status ExportRun(const Flags& flags, const std::stop_token& interrupted);
 // Where a study's results are kept without --results.
 std::string DefaultResultsFolder(const std::string& study_file);
 
+absl::Status CheckServer(const Flags& flags, const std::stop_token& interrupted);
 absl::Status MakeKeys(const Flags& flags, const std::stop_token& interrupted);
 
 }  // namespace punctuate
