@@ -6,11 +6,17 @@ cd "$(dirname "$0")/.."
 
 mapfile -t sources < <(find core tasks learner executor camera_service tests \
   -type f \( -name '*.h' -o -name '*.cc' -o -name '*.cpp' -o -name '*.ino' \) 2>/dev/null)
+web=(npm --prefix learner/report --silent)
+if [[ ! learner/report/node_modules -nt learner/report/package-lock.json ]]; then
+  "${web[@]}" ci --ignore-scripts --no-audit --no-fund --loglevel error
+fi
 if [[ ${1:-} == --fix ]]; then
+  "${web[@]}" run format
   exec clang-format-16 -i "${sources[@]}"
 fi
 clang-format-16 --dry-run --Werror "${sources[@]}"
 shellcheck scripts/*.sh .ci/run deploy/slurm/* examples/*/*.sh
+"${web[@]}" run lint
 flake8
 # Installing the package generates the types of its messages.
 cmake --build build --target python-package >/dev/null

@@ -18,6 +18,9 @@ while read -r package; do
   fi
 done < <(sed -n "1,${last}p" scripts/packages.txt | grep '^[a-z]')
 
+# For the lint. Debian's npm conflicts with the other builds of Node.js, which bring their own.
+if [[ $tests == ON ]] && ! command -v npm >/dev/null; then missing+=(npm); fi
+
 if ((${#missing[@]} > 0)); then
   as_root=(env DEBIAN_FRONTEND=noninteractive)
   if ((EUID != 0)); then as_root=(sudo "${as_root[@]}"); fi

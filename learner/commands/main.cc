@@ -177,10 +177,10 @@ class CommandLine {
     CLI::App& command = AddCommand("export", "Write a run's records or its champion", ExportRun);
     ReportFlags& report = flags_.report;
     command.add_option("run", flags_.run_file, "The run file")->required()->type_name("RUN");
-    auto* table =
-        command
-            .add_option("--table", report.table, "generations, trials, episodes, traces or readings")
-            ->type_name("NAME");
+    auto* table = command
+                      .add_option("--table", report.table,
+                                  "generations, trials, episodes, traces or readings")
+                      ->type_name("NAME");
     command.add_option("--format", report.format, "The default is csv, unless FILE ends in .jsonl")
         ->transform(CLI::IsMember({"csv", "jsonl"}, CLI::ignore_case))
         ->needs(table);

@@ -80,7 +80,8 @@ absl::Status RunStudy(const Flags& flags, const std::stop_token& interrupted) {
     spdlog::info("{} is a valid study of {} cells", options.file, cells);
     return absl::OkStatus();
   }
-  const std::string folder = options.results.empty() ? DefaultResultsFolder(options.file) : options.results;
+  const std::string folder =
+      options.results.empty() ? DefaultResultsFolder(options.file) : options.results;
   const std::string writer = options.shard
                                  ? absl::StrCat("shard-", shard.number, "-of-", shard.count)
                                  : study::Results::kWhole;

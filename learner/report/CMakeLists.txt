@@ -12,6 +12,6 @@ punctuate_library(report_texts SOURCES ${embedded})
 set_target_properties(report_texts PROPERTIES UNITY_BUILD OFF)
 
 punctuate_library(report
-  SOURCES box_push_view.cc dashboard.cc episodes.cc page.cc replayer.cc row_writer.cc run_view.cc
+  SOURCES task_views.cc dashboard.cc episodes.cc page.cc replayer.cc row_writer.cc run_view.cc
           sketch.cc study_view.cc tables.cc
   DEPS study report_proto report_texts rig_proto PkgConfig::httplib)

@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <httplib.h>
+#include <pthread.h>
 
 #include "learner/report/embedded.h"
 #include "learner/report/page.h"
@@ -20,26 +21,29 @@ constexpr double kFarewellSeconds = 2;
 // What a page can still replay once the learner has gone.
 constexpr uint32_t kFarewellReplays = 1;
 
-// Through a provider, because httplib would otherwise spend the learner's time on compression.
-void Send(httplib::Response& response, std::string body, const char* type) {
-  const size_t size = body.size();
-  response.set_content_provider(
-      size, type, [body = std::move(body)](size_t offset, size_t length, httplib::DataSink& sink) {
-        return offset < body.size() &&
-               sink.write(body.data() + offset, std::min(length, body.size() - offset));
-      });
+// httplib compresses text, and exactly "application/json", at a cost of up to a second. It leaves
+// alone what comes from a provider, but cuts that short when the server stops.
+constexpr char kUncompressedJson[] = "application/json; charset=utf-8";
+
+void SendPage(httplib::Response& response) {
+  response.set_content_provider(absl::string_view(kPage).size(), "text/html; charset=utf-8",
+                                [](size_t offset, size_t length, httplib::DataSink& sink) {
+                                  const absl::string_view part =
+                                      absl::ClippedSubstr(kPage, offset, length);
+                                  return !part.empty() && sink.write(part.data(), part.size());
+                                });
 }
 
 void Refuse(httplib::Response& response, int code, absl::string_view reason) {
   response.status = code;
-  Send(response, std::string(reason), "text/plain; charset=utf-8");
+  response.set_content(std::string(reason), "text/plain; charset=utf-8");
 }
 
 template <typename Message>
 void SendJson(httplib::Response& response, const absl::StatusOr<Message>& message) {
-  absl::StatusOr<std::string> json = message.ok() ? PageJson(*message) : message.status();
+  const absl::StatusOr<std::string> json = message.ok() ? PageJson(*message) : message.status();
   if (!json.ok()) return Refuse(response, 500, json.status().message());
-  Send(response, *std::move(json), "application/json");
+  response.set_content(*json, kUncompressedJson);
 }
 
 absl::StatusOr<v1::LiveState> StateOf(const v1::RunStatus& status, bool history) {
@@ -75,7 +79,7 @@ Dashboard::Dashboard(StatusBoard& board)
       response.set_header("Allow", "GET, HEAD");
       Refuse(response, 405, "The dashboard is read-only\n");
     } else if (request.path == "/") {
-      Send(response, kPage, "text/html; charset=utf-8");
+      SendPage(response);
     } else if (request.path == "/state") {
       AnswerState(request, response);
     } else if (request.path == "/replay") {
@@ -95,6 +99,8 @@ absl::StatusOr<std::unique_ptr<Dashboard>> Dashboard::Start(int port, StatusBoar
   if (dashboard->port_ < 0) return absl::UnavailableError("cannot listen on loopback");
   const auto returned = std::make_shared<std::atomic<bool>>(false);
   dashboard->listener_ = std::thread([&server, returned] {
+    // Its pool inherits the name, by which `top -H` shows what watching costs.
+    pthread_setname_np(pthread_self(), "dashboard");
     server.listen_after_bind();
     *returned = true;
   });

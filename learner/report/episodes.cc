@@ -34,7 +34,8 @@ absl::Status VisitEpisodes(RunFile& file, const std::function<bool(const v1::Epi
                                          last.trial_id(), last.index()));
     for (const v1::Episode& episode : page) {
       // Paging on from an episode that is out of order might never end.
-      if (std::pair(episode.trial_id(), episode.index()) <= std::pair(last.trial_id(), last.index()))
+      if (std::pair(episode.trial_id(), episode.index()) <=
+          std::pair(last.trial_id(), last.index()))
         return file.Damaged();
       if (!visit(episode)) return absl::OkStatus();
     }

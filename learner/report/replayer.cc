@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/random.h"
-#include "learner/report/box_push_view.h"
 #include "learner/report/episodes.h"
+#include "learner/report/task_views.h"
 #include "tasks/tasks.h"
 
 namespace punctuate::report {
@@ -110,13 +110,6 @@ absl::Status Replayer::Predict(v1::Trial trial, const v1::Episode& episode, v1::
   ASSIGN_OR_RETURN(const v1::Episode fitted, PlayOnce(*model_, trial, episode.index()));
   *replay.mutable_fitted() = TrackOf(fitted);
   return absl::OkStatus();
-}
-
-absl::StatusOr<v1::Track> Replayer::Demonstrate(const v1::Controller& controller) {
-  v1::Trial trial;
-  *trial.mutable_controller() = controller;
-  ASSIGN_OR_RETURN(const v1::Episode episode, PlayOnce(*model_, trial, 0));
-  return TrackOf(episode);
 }
 
 }  // namespace punctuate::report

@@ -19,9 +19,6 @@ class Replayer {
   // An episode that the run lacks is no failure: the replay's note says so.
   absl::StatusOr<v1::Replay> Replay(uint64_t trial, uint32_t index);
 
-  // A controller's episode on the model, which must exist.
-  absl::StatusOr<v1::Track> Demonstrate(const v1::Controller& controller);
-
   // Either may be null.
   const Task* task() const { return task_.get(); }
   const World* model() const { return model_.get(); }

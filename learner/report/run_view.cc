@@ -9,9 +9,9 @@
 #include "core/config_value.h"
 #include "core/controller.h"
 #include "core/random.h"
-#include "learner/report/box_push_view.h"
 #include "learner/report/episodes.h"
 #include "learner/report/replayer.h"
+#include "learner/report/task_views.h"
 #include "learner/transfer/landscape.h"
 
 namespace punctuate::report {
@@ -143,7 +143,7 @@ absl::Status AddPath(RunFile& file, v1::RunView& view) {
   });
 }
 
-absl::Status AddChampion(const OpenedRun& run, const ViewOptions& options, Replayer& replayer,
+absl::Status AddChampion(const OpenedRun& run, const ViewOptions& options, const Task* task,
                          v1::RunView& view) {
   const std::string& text = view.status().champion().controller();
   if (text.empty()) return absl::OkStatus();
@@ -152,13 +152,13 @@ absl::Status AddChampion(const OpenedRun& run, const ViewOptions& options, Repla
   if (view.has_arena()) {
     for (const uint32_t action : ActionsOf(*controller)) view.add_actions(action);
   }
-  if (controller->has_program() && view.has_model()) {
-    ASSIGN_OR_RETURN(*view.mutable_gait(), replayer.Demonstrate(*controller));
+  if (IsCrawler(view.robot())) {
+    ASSIGN_OR_RETURN(*view.mutable_gait(), GaitOf(run.header.experiment.crawler(), *controller));
   }
   const auto& states = run.checkpoint.robot_states();
-  if (options.true_fitness && replayer.task() != nullptr && run.header.robot_addresses.empty() &&
+  if (options.true_fitness && task != nullptr && run.header.robot_addresses.empty() &&
       !states.empty()) {
-    ASSIGN_OR_RETURN(const double fitness, replayer.task()->TrueFitness(*controller, states[0]));
+    ASSIGN_OR_RETURN(const double fitness, task->TrueFitness(*controller, states[0]));
     view.set_true_fitness(fitness);
   }
   return absl::OkStatus();
@@ -205,7 +205,7 @@ absl::StatusOr<v1::RunView> ViewRun(const std::string& path, const ViewOptions& 
   }
   RETURN_IF_ERROR(AddHistory(run, view));
   if (status.strategy() == kLandscapeStrategy) RETURN_IF_ERROR(AddPath(*run.file, view));
-  RETURN_IF_ERROR(AddChampion(run, options, replayer, view));
+  RETURN_IF_ERROR(AddChampion(run, options, replayer.task(), view));
   RETURN_IF_ERROR(AddReplays(run, options, replayer, view));
   return view;
 }

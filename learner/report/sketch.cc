@@ -8,19 +8,14 @@
 #include "core/config.h"
 #include "core/controller.h"
 #include "core/program.h"
-#include "learner/report/box_push_view.h"
 #include "learner/report/embedded.h"
+#include "learner/report/task_views.h"
 #include "punctuate/v1/rig.pb.h"
-#include "tasks/crawler/episode.h"
 
 namespace punctuate::report {
 namespace {
 
 struct StoredChampion {
-  bool IsCrawler() const {
-    return header.robot.task() == crawler::kTaskName && controller.has_program();
-  }
-
   RunHeader header;
   v1::Controller controller;
   // Holds nothing that a user wrote, which might end the comment.
@@ -35,10 +30,10 @@ absl::StatusOr<StoredChampion> ReadChampion(RunFile& file) {
   if (stored.controller().empty()) return BadInput(file.path(), " has no champion");
   ASSIGN_OR_RETURN(champion.controller,
                    ParseController(champion.header.robot.encoding(), stored.controller()));
-  champion.comment = absl::StrFormat(
-      "// A champion, from Punctuate %s. Seed %d; estimated fitness %.3g.\n// %s\n", Version(),
-      champion.header.experiment.seed(), stored.estimated_fitness(),
-      ControllerText(champion.controller));
+  champion.comment =
+      absl::StrFormat("// A champion, from Punctuate %s. Seed %d; estimated fitness %.3g.\n// %s\n",
+                      Version(), champion.header.experiment.seed(), stored.estimated_fitness(),
+                      ControllerText(champion.controller));
   return champion;
 }
 
@@ -67,17 +62,12 @@ inline ChampionAction ChampionDecides(uint8_t section, bool box_seen, bool wall_
 
 // A program reads no sensor, so the interpreter's own schedule is all that there is to it.
 absl::StatusOr<std::string> CrawlerTable(const StoredChampion& champion) {
-  ASSIGN_OR_RETURN(const Tree tree, ParseTree(crawler::Language(), champion.controller.program()));
-  const v1::Crawler& rules = champion.header.experiment.crawler();
-  const crawler::Schedule execution = crawler::Execute(rules, tree);
-  // A trial never ran an execution beyond the longer of its phases.
-  const crawler::Microseconds end = std::min(
-      execution.end, crawler::ToMicroseconds(std::max(rules.warm_up_time(), rules.measured_time())));
+  ASSIGN_OR_RETURN(const v1::Gait gait,
+                   GaitOf(champion.header.experiment.crawler(), champion.controller));
   std::vector<std::string> rows;
-  for (const crawler::Command& command : execution.commands) {
-    if (command.time > end) break;
-    rows.push_back(absl::StrFormat("    {%dUL, %d, %d},\n", command.time, command.servo,
-                                   std::lround(command.angle * 100)));
+  for (const v1::Gait::Command& command : gait.commands()) {
+    rows.push_back(absl::StrFormat("    {%.0fUL, %d, %d},\n", command.seconds() * 1e6,
+                                   command.servo(), std::lround(command.degrees() * 100)));
   }
   if (rows.empty()) return BadInput("the champion moves no servo");
   return absl::StrFormat(R"(#ifdef __AVR__
@@ -96,18 +86,18 @@ struct ChampionCommand {
 };
 
 // One execution of the program, to be repeated. On an AVR, read it with memcpy_P.
-const uint32_t kChampionMicroseconds = %dUL;
+const uint32_t kChampionMicroseconds = %.0fUL;
 const uint16_t kChampionCommandCount = %d;
 const ChampionCommand kChampionCommands[] CHAMPION_IN_FLASH = {
 %s};
 )",
-                         end, rows.size(), absl::StrJoin(rows, ""));
+                         gait.seconds() * 1e6, rows.size(), absl::StrJoin(rows, ""));
 }
 
 absl::StatusOr<std::string> ControllerCode(const StoredChampion& champion) {
   const v1::Controller& controller = champion.controller;
   if (IsBoxPush(champion.header.robot)) return BoxPushTable(controller);
-  if (champion.IsCrawler()) return CrawlerTable(champion);
+  if (IsCrawler(champion.header.robot)) return CrawlerTable(champion);
   if (controller.has_program()) {
     return BadInput("only the world of ", champion.header.robot.task(),
                     " knows what its programs do, so the champion cannot be written as code");
@@ -125,7 +115,8 @@ absl::StatusOr<std::string> ControllerCode(const StoredChampion& champion) {
 std::string BoardSettings(const v1::ArduinoBoard& board) {
   const bool one_pin = board.sonar() == v1::ArduinoBoard::PING;
   const auto millimetres = [](double metres) { return std::lround(1000 * metres); };
-  return absl::StrFormat(R"(// The left wheel, then the right. Pulses are in microseconds.
+  return absl::StrFormat(
+      R"(// The left wheel, then the right. Pulses are in microseconds.
 const uint8_t kServoPins[] = {%d, %d};
 const int16_t kTrims[] = {%d, %d};
 const bool kReversed[] = {%d, %d};
@@ -139,21 +130,19 @@ const uint16_t kBoxRange = %d;
 const uint16_t kWallRange = %d;
 const uint16_t kBoxMargin = %d;
 )",
-                         board.left_servo_pin(), board.right_servo_pin(), board.left_trim(),
-                         board.right_trim(), board.left_reversed(), board.right_reversed(),
-                         board.forward_pulse(), board.turn_pulse(), board.lower_sonar_pin(),
-                         one_pin ? board.lower_sonar_pin() : board.lower_echo_pin(),
-                         board.upper_sonar_pin(),
-                         one_pin ? board.upper_sonar_pin() : board.upper_echo_pin(),
-                         millimetres(board.box_range()), millimetres(board.wall_range()),
-                         millimetres(board.box_margin()));
+      board.left_servo_pin(), board.right_servo_pin(), board.left_trim(), board.right_trim(),
+      board.left_reversed(), board.right_reversed(), board.forward_pulse(), board.turn_pulse(),
+      board.lower_sonar_pin(), one_pin ? board.lower_sonar_pin() : board.lower_echo_pin(),
+      board.upper_sonar_pin(), one_pin ? board.upper_sonar_pin() : board.upper_echo_pin(),
+      millimetres(board.box_range()), millimetres(board.wall_range()),
+      millimetres(board.box_margin()));
 }
 
 constexpr char kCrawlerSettings[] = R"(// Servos 0 to 6. Pulses are in microseconds.
 const uint8_t kServoPins[] = {2, 3, 4, 5, 6, 7, 8};
 const int16_t kCentrePulses[] = {1500, 1500, 1500, 1500, 1500, 1500, 1500};
 // Negative for a servo that turns the other way.
-const int8_t kPulsePerDegree[] = {10, 10, 10, 10, 10, 10, 10};
+const int8_t kPulsePerDegree[] = {11, 11, 11, 11, 11, 11, 11};
 )";
 
 }  // namespace
@@ -167,7 +156,7 @@ absl::StatusOr<std::string> ChampionHeader(RunFile& file) {
 absl::StatusOr<std::string> ChampionSketch(RunFile& file, const std::string& rig_file) {
   ASSIGN_OR_RETURN(const StoredChampion champion, ReadChampion(file));
   const bool box_push = IsBoxPush(champion.header.robot);
-  if (!box_push && !champion.IsCrawler()) {
+  if (!box_push && !IsCrawler(champion.header.robot)) {
     return BadInput("Punctuate does not know how the robot of ", champion.header.robot.task(),
                     " is wired, so there is no sketch; try --champion header");
   }

@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-
 punctuate_test(camera_service_test
   SOURCES calibrate_test.cc check_test.cc files_test.cc photographs_test.cc renderer_test.cc
           serve_test.cc service_test.cc sheets_test.cc tracker_test.cc

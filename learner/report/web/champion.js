@@ -1,9 +1,8 @@
 import { block, card, element, facts, refill } from "./dom.js";
 import { Figure } from "./figure.js";
-import { figures, intervalText, quantityTitle, words } from "./format.js";
+import { figures, fitnessText, intervalText } from "./format.js";
 import { outline, rectangle, write } from "./paint.js";
-import { BLUE, GREEN, MUTED, ORANGE, faded, lineStyle } from "./styles.js";
-import { Trace } from "./trace.js";
+import { BLUE, GREEN, MUTED, ORANGE, faded } from "./styles.js";
 
 // In the order of RunView.actions.
 const SIGHTS = ["Box", "Wall", "Both", "Nothing"];
@@ -46,21 +45,37 @@ function rulesPlot(actions) {
   return { x: axis, y: axis, series: [], bare: true, over, caption };
 }
 
-/** @param {World} model @param {Track} gait @returns {Plot | string} */
-function gaitPlot(model, gait) {
-  const trace = Trace.of(model, gait);
-  const servos = model.trace_channels.filter(({ name }) => name.startsWith("servo"));
-  if (servos.length === 0) return "The model's traces have no servos.";
+/** A lane for each servo. @param {Gait} gait @returns {Plot} */
+function gaitPlot({ commands, seconds, servos, range }) {
+  const lanes = Array.from({ length: servos }, (_, servo) => {
+    const own = commands.filter((command) => command.servo === servo);
+    let degrees = own.at(-1)?.degrees ?? 0;
+    const at = (/** @type {number} */ time) => ({
+      x: 1000 * time,
+      y: servo - (0.4 * degrees) / range,
+      note: `Servo ${servo}: ${figures(degrees)}° at ${figures(1000 * time)} ms`,
+    });
+    const points = [at(0)];
+    for (const start of [0, seconds]) {
+      for (const command of own) {
+        points.push(at(start + command.seconds));
+        degrees = command.degrees;
+        points.push(at(start + command.seconds));
+      }
+    }
+    return { colour: own.length > 0 ? BLUE : MUTED, points: [...points, at(2 * seconds)] };
+  });
   return {
-    x: { ...trace.timeAxis(), min: 0, max: trace.end },
-    y: { title: quantityTitle({ ...servos[0], name: "servo target" }) },
-    series: servos.map(({ name }, i) => ({
-      label: words(name),
-      ...lineStyle(i),
-      width: 1.5,
-      points: trace.points(name),
-    })),
-    caption: "The angles that the program asks for, in one episode on the model.",
+    x: { title: "Time (ms)", min: 0, max: 2000 * seconds },
+    y: {
+      title: `Angle asked for (±${range}° in each lane)`,
+      names: lanes.map((_, i) => `Servo ${i}`),
+    },
+    series: lanes,
+    marks: [
+      { label: "The program starts again", colour: MUTED, dash: [3, 3], at: [[1000 * seconds]] },
+    ],
+    caption: `Two executions, of ${figures(1000 * seconds)} ms each.`,
   };
 }
 
@@ -85,17 +100,18 @@ function vectorPlot(controller) {
 function indented(program) {
   const tokens = program.match(/[()]|[^\s()]+/g) ?? [];
   let next = 0;
-  /** @param {number} depth @returns {string} */
-  const read = (depth) => {
+  /** @returns {string} */
+  const read = () => {
     if (tokens[next++] !== "(") return tokens[next - 1];
     const parts = [];
-    while (next < tokens.length && tokens[next] !== ")") parts.push(read(depth + 1));
+    while (next < tokens.length && tokens[next] !== ")") parts.push(read());
     ++next;
     const line = parts.join(" ");
-    const fits = line.length <= LINE_LETTERS && !line.includes("\n");
-    return `(${fits ? line : parts.join(`\n${"  ".repeat(depth + 1)}`)})`;
+    // A call with one argument needs no line of its own.
+    const fits = parts.length < 3 || (line.length <= LINE_LETTERS && !line.includes("\n"));
+    return `(${fits ? line : parts.join("\n").replaceAll("\n", "\n  ")})`;
   };
-  return read(0);
+  return read();
 }
 
 export class ChampionPanel {
@@ -111,7 +127,7 @@ export class ChampionPanel {
   }
 
   /** @param {RunView} run */
-  update({ status: { champion }, actions, gait, model, robot }) {
+  update({ status: { champion }, actions, gait, robot }) {
     if (!champion?.controller) {
       this.#picture.element.hidden = true;
       refill(this.#text, block("empty", "There is no champion until a generation has been rated."));
@@ -120,7 +136,7 @@ export class ChampionPanel {
     const { controller, findings } = champion;
     const plot =
       (actions.length > 0 && rulesPlot(actions)) ||
-      (gait && model && gaitPlot(model, gait)) ||
+      (gait && gaitPlot(gait)) ||
       (robot.encoding?.vector && vectorPlot(controller));
     this.#picture.element.hidden = !plot;
     if (plot) this.#picture.show(plot);
@@ -134,7 +150,7 @@ export class ChampionPanel {
         program ? indented(controller) : controller,
       ),
       facts([
-        ["Estimated fitness", figures(champion.estimated_fitness) + interval],
+        ["Estimated fitness", fitnessText(champion.estimated_fitness) + interval],
         ["From", champion.basis],
       ]),
       ...(findings.length > 0 ? [element("h4", {}, "Unlike the model, the robot")] : []),

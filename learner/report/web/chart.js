@@ -1,5 +1,5 @@
 // Turns a Plot into Chart.js's configuration, for the screen and for print alike.
-import { figures } from "./format.js";
+import { count, figures } from "./format.js";
 import { errorBarsPainter, marksPainter } from "./paint.js";
 import { greatest, least } from "./series.js";
 import { FONT, GRID, INK, MUTED } from "./styles.js";
@@ -14,6 +14,7 @@ Chart.defaults.color = MUTED;
 Chart.defaults.locale = "en";
 
 const NARROWEST_WITH_DETAILS = 480;
+const TICK_PIXELS = 44;
 
 /** @param {Series} series @returns {import("chart.js").ChartDataset<"scatter", Point[]>} */
 function datasetOf({ label = "", points, colour, width = 1.75, dash = [], marker }) {
@@ -65,18 +66,30 @@ function namedScale(names, position) {
   };
 }
 
+/** @param {number | string} value */
+function logarithmicTick(value) {
+  return /^[125]e/.test(Number(value).toExponential()) ? count(value) : undefined;
+}
+
 /** @param {Axis} axis @param {number[]} extremes Of the error bars. @param {Plot} plot
  * @returns {ScaleSetup} */
 function scaleOf(axis, extremes, plot) {
-  if (axis.names) return namedScale(axis.names, "left");
+  const title = { display: axis.title !== "", text: axis.title, color: INK };
+  // matchScales changes the ticks once they have been given their room.
+  const afterFit = (/** @type {import("chart.js").Scale} */ scale) => {
+    if (plot.toScale && !scale.isHorizontal()) scale.width = 64;
+  };
+  if (axis.names) return { ...namedScale(axis.names, "left"), title };
   return {
     display: !plot.bare,
+    afterFit,
     min: axis.min,
     max: axis.max,
     beginAtZero: axis.fromZero,
     ...(extremes.length > 0 && { suggestedMin: least(extremes), suggestedMax: greatest(extremes) }),
-    title: { display: true, text: axis.title, color: INK },
+    title,
     ticks: {
+      ...(axis.logarithmic && { callback: logarithmicTick }),
       maxTicksLimit: 8,
       maxRotation: 0,
       includeBounds: false,
@@ -86,13 +99,20 @@ function scaleOf(axis, extremes, plot) {
   };
 }
 
-/** Widens one axis until a unit is as long on both. @param {Drawn} chart */
+/** Widens one axis until a unit is as long on both, and gives both the same ticks.
+ * @param {Drawn} chart */
 function matchScales({ scales: { x, y } }) {
-  const step = Math.max((x.max - x.min) / x.width, (y.max - y.min) / y.height);
+  const perPixel = Math.max((x.max - x.min) / x.width, (y.max - y.min) / y.height);
+  const power = 10 ** Math.floor(Math.log10(TICK_PIXELS * perPixel));
+  const step = power * ([1, 2, 5].find((n) => n * power >= TICK_PIXELS * perPixel) ?? 10);
   for (const scale of [x, y]) {
     const middle = (scale.min + scale.max) / 2;
-    const half = (step * (scale === x ? x.width : y.height)) / 2;
-    Object.assign(scale, { min: middle - half, max: middle + half }).configure();
+    const half = (perPixel * (scale === x ? x.width : y.height)) / 2;
+    const ticks = [];
+    for (let n = Math.ceil((middle - half) / step); n * step <= middle + half; ++n) {
+      ticks.push({ value: n * step, label: figures(n * step, 6) });
+    }
+    Object.assign(scale, { min: middle - half, max: middle + half, ticks }).configure();
   }
 }
 
@@ -131,7 +151,10 @@ export function chartSetup(current, width) {
       parsing: false,
       layout: { padding: { top: 4, right: plot.bare ? 0 : 8 } },
       scales: {
-        x: { type: "linear", ...scaleOf(plot.x, across ? extremes : [], plot) },
+        x: {
+          type: plot.x.logarithmic ? "logarithmic" : "linear",
+          ...scaleOf(plot.x, across ? extremes : [], plot),
+        },
         y: { type: "linear", ...scaleOf(plot.y, across ? [] : extremes, plot) },
         ...(details && { details: { type: "linear", axis: "y", ...namedScale(details, "right") } }),
       },
@@ -140,7 +163,13 @@ export function chartSetup(current, width) {
           display: legend.length > 0,
           position: "bottom",
           onClick: () => {},
-          labels: { usePointStyle: true, color: INK, padding: 12, generateLabels: () => legend },
+          labels: {
+            usePointStyle: true,
+            boxHeight: 8,
+            color: INK,
+            padding: 12,
+            generateLabels: () => legend,
+          },
         },
         tooltip: {
           callbacks: {

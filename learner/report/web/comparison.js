@@ -2,8 +2,16 @@
 import { block, card, element, section, table } from "./dom.js";
 import { Figure } from "./figure.js";
 import { robotRatings } from "./fitness.js";
-import { count, duration, figures, fitnessAxis, intervalText, timeUnit, words } from "./format.js";
-import { greatest, grouped, pointsOf } from "./series.js";
+import {
+  count,
+  duration,
+  fitnessText,
+  fitnessAxis,
+  intervalText,
+  timeUnit,
+  words,
+} from "./format.js";
+import { greatest, grouped, least, pointsOf } from "./series.js";
 import { stateText } from "./status.js";
 import { BLUE, INK, lineStyle, markedStyle } from "./styles.js";
 
@@ -20,9 +28,9 @@ function overviewTable(runs) {
     stateText(status.state),
     duration(status.robot_seconds_used),
     count(status.robot_trials),
-    status.champion?.controller ? figures(status.champion.estimated_fitness) : "",
+    status.champion?.controller ? fitnessText(status.champion.estimated_fitness) : "",
     status.champion ? intervalText(status.champion) : "",
-    truth === undefined ? "" : figures(truth),
+    truth === undefined ? "" : fitnessText(truth),
   ]);
   return table([...heading, "Estimate", "95% interval", "True fitness"], rows);
 }
@@ -30,14 +38,16 @@ function overviewTable(runs) {
 /** @param {NamedRun[]} runs Of one task. @returns {[string, Plot | string][]} */
 function comparisonPlots(runs) {
   const world = runs[0].run.robot;
-  const unit = timeUnit(greatest(runs.map(({ run }) => run.status.robot_seconds_used)));
+  const times = runs.map(({ run }) => run.status.robot_seconds_used).filter(Boolean);
+  const unit = timeUnit(least(times));
+  const scale = greatest(times) > 10 * least(times) ? { logarithmic: true } : { min: 0 };
   const searched = runs.map(({ name, run }, i) => ({
     label: name,
     ...lineStyle(i),
     points: pointsOf(
       run.generations,
       (item) => item.number,
-      (item) => (item.corrected ?? item.model ?? item.robot)?.mean,
+      (item) => (item.model ?? item.robot)?.mean,
     ),
   }));
   const measured = runs.map(({ name, run }, i) => {
@@ -63,15 +73,14 @@ function comparisonPlots(runs) {
         x: { title: "Generation", whole: true, min: 0 },
         y: fitnessAxis(world),
         series: searched,
-        caption:
-          "The mean that each search selected on: corrected, or else the model's or the robot's.",
+        caption: "The mean of each generation on the model, or on the robot for a run without one.",
       },
     ],
     [
       "Robot fitness by robot time",
       measured.some(({ points }) => points.length > 0)
         ? {
-            x: { title: `Robot time (${unit.name})`, min: 0 },
+            x: { title: `Robot time (${unit.name})`, ...scale },
             y: fitnessAxis(world),
             series: measured,
             caption: "The mean of each visit to the robot.",

@@ -49,7 +49,7 @@ export class Figure {
     this.#caption.textContent = absent ? "" : (plot.caption ?? "");
     if (absent) return;
     this.#plot = plot;
-    this.#frame.style.height = `${this.#pixels(plot)}px`;
+    this.#frame.style.minHeight = `${this.#pixels(plot)}px`;
     const setup = chartSetup(() => this.#plot ?? plot, this.#frame.clientWidth);
     if (this.#chart) {
       Object.assign(this.#chart, { data: setup.data, options: setup.options }).update();
@@ -83,6 +83,6 @@ export class Figure {
 
   /** @param {Plot} plot */
   #pixels({ y }) {
-    return y.names ? Math.max(160, y.names.length * ROW_PIXELS + 70) : this.#height;
+    return y.names && !y.title ? y.names.length * ROW_PIXELS + 120 : this.#height;
   }
 }

@@ -47,7 +47,7 @@ export function robotRatings(run) {
 }
 
 /** The last generation before each rise in robot time. @param {Generation[]} generations */
-export function lastAtEachTime(generations) {
+function lastAtEachTime(generations) {
   return generations.filter((item, i) => item.robot_seconds !== generations[i + 1]?.robot_seconds);
 }
 
@@ -55,7 +55,12 @@ export function lastAtEachTime(generations) {
  * @param {(generation: Generation) => number} xOf @returns {Omit<Plot, "x">} */
 function fitnessCurves(run, generations, statistic, xOf) {
   const rated = robotRatings(run);
-  const robot = pointsOf(rated, xOf, (item) => item.robot?.[statistic]);
+  // Several visits can fall between the same two generations.
+  const pooled = statistic === "mean" ? average : run.robot.minimise ? least : greatest;
+  const robot = grouped(
+    pointsOf(rated, xOf, (item) => item.robot?.[statistic]),
+    ({ x }) => x,
+  ).map((visits) => ({ x: visits[0].x, y: pooled(visits.map(({ y }) => y)) }));
   const model = pointsOf(generations, xOf, (item) => item.model?.[statistic]);
   const corrected = pointsOf(generations, xOf, (item) => item.corrected?.[statistic]);
   // With no model, every generation is on the robot, and none is a punctuation.
@@ -71,7 +76,7 @@ function fitnessCurves(run, generations, statistic, xOf) {
       { label: "Corrected", ...CORRECTED, points: corrected },
       { label: "Model", ...MODEL, points: model },
     ],
-    marks: alone ? [] : [{ ...PUNCTUATION, at: rated.map((item) => [xOf(item)]) }],
+    marks: alone ? [] : [{ ...PUNCTUATION, at: robot.map(({ x }) => [x]) }],
   };
 }
 
@@ -87,7 +92,7 @@ function byGeneration(run, statistic) {
       max: generations[generations.length - 1].number,
     },
     ...fitnessCurves(run, generations, statistic, (item) => item.number),
-    caption: `The ${statistic} of each generation, and of each visit to the robot.`,
+    caption: `The ${statistic} of each generation, and of the robot's trials at each punctuation.`,
   };
 }
 
@@ -97,10 +102,12 @@ function byRobotTime(run, statistic) {
   if (used === 0) return "No robot time has been used.";
   const unit = timeUnit(used);
   const xOf = (/** @type {Generation} */ item) => item.robot_seconds / unit.seconds;
+  // The last generation still stands while the robot goes on.
+  const standing = run.generations.slice(-1).map((last) => ({ ...last, robot_seconds: used }));
   return {
     x: { title: `Robot time (${unit.name})`, min: 0 },
-    ...fitnessCurves(run, lastAtEachTime(run.generations), statistic, xOf),
-    caption: `The ${statistic} of the last generation that had this much robot time behind it.`,
+    ...fitnessCurves(run, lastAtEachTime([...run.generations, ...standing]), statistic, xOf),
+    caption: `The ${statistic} of the newest generation at each robot time. ${thinningNote(run)}`,
   };
 }
 

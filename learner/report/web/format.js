@@ -5,6 +5,11 @@ export function figures(value, digits = 3) {
   return String(Number(value.toPrecision(digits))).replace(/^-/, "−");
 }
 
+/** With its trailing zeros. @param {number} value */
+export function fitnessText(value) {
+  return Math.abs(value) < 100 ? value.toPrecision(3).replace(/^-/, "−") : figures(value, 4);
+}
+
 /** @param {number | string} value */
 export function count(value) {
   return Number(value).toLocaleString("en");
@@ -40,7 +45,8 @@ export function fileName(path) {
 
 /** @param {Quantity} quantity */
 export function quantityTitle({ name, unit }) {
-  return unit ? `${words(name)} (${unit})` : words(name);
+  // The frame or the clock is left off where it would not fit along an axis.
+  return unit ? `${words(name)} (${unit.length > 32 ? unit.split(",")[0] : unit})` : words(name);
 }
 
 /** @param {World} world */
@@ -61,5 +67,5 @@ export function fitnessAxis(world, name = "Fitness") {
 
 /** @param {Champion} champion */
 export function intervalText({ interval }) {
-  return interval ? `${figures(interval.low)} to ${figures(interval.high)}` : "";
+  return interval ? `${fitnessText(interval.low)} to ${fitnessText(interval.high)}` : "";
 }

@@ -7,7 +7,9 @@ import { axesAround } from "./scene.js";
 import { grouped, pointsOf } from "./series.js";
 import { BLUE, GREEN, INK, MUTED, SKY, VERMILION, faded, lineStyle } from "./styles.js";
 
-const PATH_LABELS = 6;
+const PATH_LABELS = 8;
+// As in the paper's Figure 8.
+const WINDOW_ROUNDS = 70;
 
 /** @param {Reading} reading */
 const roundOf = (reading) => Number(reading.number);
@@ -132,7 +134,8 @@ export class LandscapePanel {
       // The first stretch that the robot walked undisturbed.
       const relocation = readings.findIndex((reading, i) => i > 0 && reading.restored);
       this.#from.input.value = readings[0].number;
-      this.#to.input.value = readings[(relocation > 0 ? relocation : readings.length) - 1].number;
+      const rounds = Math.min(relocation > 0 ? relocation : readings.length, WINDOW_ROUNDS);
+      this.#to.input.value = readings[rounds - 1].number;
     }
     const [from, to] = [this.#from.input.valueAsNumber, this.#to.input.valueAsNumber];
     const inside = readings.filter((reading) => from <= roundOf(reading) && roundOf(reading) <= to);

@@ -68,7 +68,7 @@ export class ReplayPanel {
   #player = block("player", this.#play, this.#slider, this.#clock, this.#speed);
   #picker = block("controls");
   #scene = new Figure("Replay", { controls: [this.#picker], footer: [this.#player], height: 400 });
-  #channels = new Figure("Trace", { controls: [this.#channel], height: 440 });
+  #channels = new Figure("Trace", { controls: [this.#channel], height: 300 });
   elements = [this.#scene.element, this.#channels.element];
 
   /** @param {ReplaySource} source */

@@ -25,7 +25,7 @@ export class RunPage {
   status = new StatusPanel();
   live = new LivePanel();
   #fitness = new FitnessPanel();
-  #agreement = new Figure("Model against robot", { height: 420 });
+  #agreement = new Figure("Model against robot", { height: 340 });
   #parameters = new Figure("Fitted model");
   #isLandscape;
   #champion;

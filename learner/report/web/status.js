@@ -1,6 +1,6 @@
 // The head of a run's page: its state, its totals and its robots.
 import { block, element, refill } from "./dom.js";
-import { count, counted, duration, figures, fileName, intervalText, words } from "./format.js";
+import { count, counted, duration, fitnessText, fileName, intervalText, words } from "./format.js";
 
 /** @type {Record<string, [string, string]>} The words and the tone of each state. */
 const STATES = {
@@ -62,7 +62,7 @@ function tiles(run, status) {
     element("progress", { max: used + left || 1, value: used, ariaLabel: "Budget used" }),
     `${duration(left)} left${aborted}`,
   );
-  const episodes = `${counted(status.robot_episodes, "episode")}`;
+  const episodes = counted(status.robot_episodes, "episode");
   if (status.strategy === "landscape") {
     const relocations = run.readings.filter((reading) => reading.restored).length;
     return [
@@ -72,21 +72,22 @@ function tiles(run, status) {
       tile("Relocations", count(relocations), "or recharges"),
     ];
   }
-  const truth = run.true_fitness === undefined ? [] : [`True fitness ${figures(run.true_fitness)}`];
+  const truth =
+    run.true_fitness === undefined ? [] : [`True fitness ${fitnessText(run.true_fitness)}`];
   const interval = champion?.interval ? [`95% interval ${intervalText(champion)}`] : [];
   return [
     time,
     champion?.controller
       ? tile(
           "Champion's estimated fitness",
-          figures(champion.estimated_fitness),
+          fitnessText(champion.estimated_fitness),
           ...[...interval, ...truth].map((line) => block("", line)),
         )
       : tile("Champion's estimated fitness", "–", "No champion yet"),
     tile(
       "Generation",
       count(status.generation),
-      status.generation_limit ? `of ${count(status.generation_limit)}` : "The budget ends the run",
+      status.generation_limit ? `of ${count(status.generation_limit)}` : "of the search",
     ),
     tile(
       "Robot trials",

@@ -8,6 +8,8 @@ import { BLUE, markedStyle } from "./styles.js";
 /** @typedef {{generation: number, trials: number, fitness: number, deviation: number}} CurvePoint */
 /** @typedef {{gap: string, label: string, runs: number, style: Style, points: CurvePoint[]}} Curve */
 
+const MEANS = "The mean over seeds on the simulated robot, with its 95% interval.";
+
 /** An arm's label, with its budget if it has several. @param {StudyView} study
  * @param {{arm: string, gap: string, budget_minutes: number}} row */
 function labelOf(study, { arm, gap, budget_minutes: minutes }) {
@@ -77,6 +79,28 @@ function curvesPlot(world, curves, key, title, end) {
   };
 }
 
+/** @param {World} world @param {StudyRow[][]} arms @returns {Plot} */
+function budgetsPlot(world, arms) {
+  const series = arms.map((rows, i) => ({
+    label: rows[0].arm,
+    ...markedStyle(i),
+    points: rows.map(
+      ({ budget_minutes: x, true_fitness: { value: y = NaN, margin = 0 } = {} }) => ({
+        x,
+        y,
+        low: y - margin,
+        high: y + margin,
+      }),
+    ),
+  }));
+  return {
+    x: { title: "Robot time allowed (min)", logarithmic: true },
+    y: fitnessAxis(world, "True fitness"),
+    series,
+    caption: MEANS,
+  };
+}
+
 /** @param {StudyView} study @param {StudyRow[]} rows Of one gap. @returns {[string, Plot][]} */
 function gapPlots(study, rows) {
   const curves = curvesOf(study).filter(({ gap }) => gap === rows[0].gap);
@@ -101,6 +125,13 @@ function gapPlots(study, rows) {
     const plot = curvesPlot(study.world, finest, "trials", "Trials on the robot", end);
     plots.push(["True fitness by robot trials", plot]);
   }
+  const arms = grouped(
+    rows.filter((row) => row.true_fitness && row.budget_minutes > 0),
+    (row) => row.arm,
+  );
+  if (arms.some((budgets) => budgets.length > 2)) {
+    plots.push(["True fitness by budget", budgetsPlot(study.world, arms)]);
+  }
   const points = rows.flatMap(({ true_fitness: fitness }, y) => {
     if (!fitness) return [];
     const { value: x, margin = 0 } = fitness;
@@ -117,7 +148,7 @@ function gapPlots(study, rows) {
       x: fitnessAxis(study.world, "True fitness"),
       y: { title: "", names: rows.map((row) => labelOf(study, row)), details },
       series: [{ colour: BLUE, width: 0, marker: "circle", points }],
-      caption: "The mean over seeds on the simulated robot, with its 95% interval.",
+      caption: MEANS,
     },
   ]);
   return plots;

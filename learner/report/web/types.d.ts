@@ -113,6 +113,13 @@ interface ArenaView {
   goals: { left: number; right: number; bottom: number; top: number }[];
 }
 
+interface Gait {
+  commands: { seconds: number; servo: number; degrees: number }[];
+  seconds: number;
+  servos: number;
+  range: number;
+}
+
 interface Track {
   values: string;
   score: number;
@@ -151,7 +158,7 @@ interface RunView {
   last_trial: string;
   path: Leg[];
   actions: number[];
-  gait?: Track;
+  gait?: Gait;
   true_fitness?: number;
   replays: Replay[];
 }
@@ -220,6 +227,7 @@ interface Axis {
   max?: number;
   whole?: boolean;
   fromZero?: boolean;
+  logarithmic?: boolean;
   // Names for the values 0, 1, 2 and so on, from the top down. Error bars then lie across.
   names?: string[];
   // A second column of them, on the right, where there is room.

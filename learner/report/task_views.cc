@@ -1,9 +1,11 @@
-#include "learner/report/box_push_view.h"
+#include "learner/report/task_views.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "tasks/box_push/episode.h"
 #include "tasks/box_push/options.h"
+#include "tasks/crawler/episode.h"
 
 namespace punctuate::report {
 
@@ -59,6 +61,29 @@ std::vector<double> StartOf(const v1::Trace& trace) {
     return {robot.x, robot.y, robot.heading, box.x, box.y, box.heading};
   }
   return {};
+}
+
+bool IsCrawler(const v1::WorldDescription& world) {
+  return world.task() == crawler::kTaskName && world.encoding().has_program();
+}
+
+absl::StatusOr<v1::Gait> GaitOf(const v1::Crawler& rules, const v1::Controller& controller) {
+  ASSIGN_OR_RETURN(const Tree tree, ParseTree(crawler::Language(), controller.program()));
+  const crawler::Schedule execution = crawler::Execute(rules, tree);
+  v1::Gait gait;
+  gait.set_servos(crawler::kServos);
+  gait.set_range(rules.servo_range());
+  // No trial runs an execution beyond the longer of its phases.
+  gait.set_seconds(std::min(crawler::ToSeconds(execution.end),
+                            std::max(rules.warm_up_time(), rules.measured_time())));
+  for (const crawler::Command& given : execution.commands) {
+    if (crawler::ToSeconds(given.time) > gait.seconds()) break;
+    v1::Gait::Command& command = *gait.add_commands();
+    command.set_seconds(crawler::ToSeconds(given.time));
+    command.set_servo(given.servo);
+    command.set_degrees(given.angle);
+  }
+  return gait;
 }
 
 }  // namespace punctuate::report

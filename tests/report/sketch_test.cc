@@ -1,0 +1,127 @@
+#include "core/random.h"
+#include "tasks/box_push/rules.h"
+#include "tests/colony/devices.h"
+#include "tests/report/runs.h"
+
+namespace punctuate {
+namespace {
+
+class Sketches : public Reports {
+ protected:
+  // Builds the sketch as the Arduino IDE does, and starts it on the smaller of the two processors.
+  std::unique_ptr<colony::Microcontroller> Flash(const std::string& run, const Command& flags) {
+    Export(run, Command{"--champion", "sketch", "-o", "champion.ino"} + flags);
+    const std::string arduino = PUNCTUATE_ARDUINO_DIR;
+    const std::string core = arduino + "/cores/arduino/";
+    const Command compile = {"avr-gcc",
+                             "-mmcu=atmega168",
+                             "-Os",
+                             "-DF_CPU=16000000L",
+                             "-DDECIMAL_DIG=__DECIMAL_DIG__",
+                             "-I" + core,
+                             "-I" + arduino + "/variants/standard"};
+    Output(compile + Command{"-std=gnu++11", "-Wall", "-Wextra", "-Werror", "-c", "-x", "c++",
+                             "champion.ino"});
+    Command link = compile + Command{"-std=gnu++11",
+                                     "-fno-exceptions",
+                                     "-fno-threadsafe-statics",
+                                     "-ffunction-sections",
+                                     "-Wl,--gc-sections",
+                                     "champion.o",
+                                     "-o",
+                                     "champion.elf"};
+    for (const char* name :
+         {"wiring.c", "wiring_digital.c", "wiring_pulse.c", "wiring_pulse.S", "hooks.c", "main.cpp",
+          "abi.cpp", "HardwareSerial.cpp", "HardwareSerial0.cpp", "Print.cpp"}) {
+      link.push_back(core + name);
+    }
+    Output(link);
+    Output({"avr-objcopy", "-O", "ihex", "champion.elf", "champion.hex"});
+    return Must(colony::Microcontroller::Load("atmega168", scratch.Path("champion.hex")));
+  }
+
+  // What a program prints that has the exported header and this body.
+  std::string WithHeader(const std::string& run, const std::string& body) {
+    Export(run, {"--champion", "header", "-o", run + ".h"});
+    scratch.Write("use.cc",
+                  "#include <stdio.h>\n#include \"" + run + ".h\"\nint main() {" + body + "}");
+    Output({"g++", "-std=c++11", "-Wall", "-Wextra", "-Werror", "use.cc", "-o", "use"});
+    return Output({scratch.Path("use")});
+  }
+};
+
+TEST_F(Sketches, PushTheBoxByTheChampionsRules) {
+  Summary(LearnSmall("a.run") + Command{"--set", "generations=5"});
+  std::string bits;
+  for (Random random(3); bits.size() < 64;) bits += random.Chance(0.35) ? '1' : '0';
+  SetChampion("a.run", bits);
+  const box_push::Rules rules = box_push::RulesFromText(bits.c_str());
+  scratch.Write("rig.yaml", "arduino: {board: {left_servo_pin: 9, left_trim: 40, sonar: hc_sr04}}");
+  const auto board = Flash("a.run", {"--rig", "rig.yaml"});
+  const colony::EmulatedServo left(board.get(), 9, 40, /*reversed=*/false);
+  const colony::EmulatedServo right(board.get(), 11, 0, /*reversed=*/true);
+  bool box = false;
+  bool wall = false;
+  // With no box, both sonars hear the same thing.
+  const auto above = [&] { return wall ? 0.4F : 1.0F; };
+  const colony::EmulatedSonar lower(board.get(), 4, 5, 0.038, [&] { return box ? 0.1F : above(); });
+  const colony::EmulatedSonar upper(board.get(), 6, 7, 0.038, above);
+
+  board->RunUntil(0.005);
+  std::string decisions;
+  for (uint8_t section = 0; section < box_push::kSections; ++section) {
+    board->ReceiveByte('1' + section);
+    for (int seen = 0; seen < 4; ++seen) {
+      box = (seen & 1) != 0;
+      wall = (seen & 2) != 0;
+      board->RunUntil(board->Now() + 0.2);
+      const auto action = static_cast<int>(rules.Decide(section, box, wall));
+      constexpr double kSpeeds[][2] = {{0.17, 0.17}, {-0.085, 0.085}, {0.085, -0.085}};
+      EXPECT_NEAR(left.Speed(), kSpeeds[action][0], 0.02) << section + 1 << " " << seen;
+      EXPECT_NEAR(right.Speed(), kSpeeds[action][1], 0.02) << section + 1 << " " << seen;
+      decisions += std::to_string(action);
+    }
+  }
+  board->ReceiveByte('0');
+  board->RunUntil(board->Now() + 0.2);
+  EXPECT_NEAR(left.PulseUs().value(), 1540, 10);
+
+  EXPECT_EQ(WithHeader("a.run", R"(for (int i = 0; i < 36; ++i)
+                                     printf("%d", ChampionDecides(i / 4 + 1, i & 1, i & 2));)"),
+            decisions);
+}
+
+TEST_F(Sketches, MoveTheCrawlersServosOnTime) {
+  Output(Crawler("landscape", "a.run") +
+         Command{"--controller", kWalker, "--controller", kWriggler, "--budget", "3m"});
+  EXPECT_THAT(Run(Punctuate({"export", "a.run", "--champion", "sketch"})).err,
+              testing::HasSubstr("has no champion"));
+  SetChampion("a.run", kWalker);
+  const auto board = Flash("a.run", {});
+  const colony::EmulatedServo moving(board.get(), 2 + 3, 0, false);
+  const colony::EmulatedServo unused(board.get(), 2 + 6, 0, false);
+  // Four commands of 4.2 ms, and delays of 240 and 260 ms.
+  constexpr double kExecution = 0.5168;
+  for (int execution = 0; execution < 4; ++execution) {
+    for (const auto& [time, degrees] :
+         {std::pair(0.04, 40), {0.24, 40}, {0.29, -40}, {0.51, -40}}) {
+      board->RunUntil(execution * kExecution + time);
+      EXPECT_NEAR(moving.PulseUs().value(), 1500 + 11 * degrees, 10) << execution << " " << time;
+      EXPECT_NEAR(unused.PulseUs().value(), 1500, 10);
+    }
+  }
+  EXPECT_EQ(
+      WithHeader("a.run",
+                 R"(printf("%u %d", kChampionMicroseconds, kChampionCommands[2].centidegrees);)"),
+      "516800 -4000");
+}
+
+TEST_F(Sketches, GiveAnOutsideWorldItsVector) {
+  WriteOutsideRun(scratch.Path("a.run"), 1);
+  EXPECT_EQ(
+      WithHeader("a.run", R"(printf("%u %g %g", kChampionSize, kChampion[0], kChampion[1]);)"),
+      "2 -0.5 0.25");
+}
+
+}  // namespace
+}  // namespace punctuate
