@@ -2,7 +2,7 @@
 
 from punctuate.client import Learner, RobotTrial, Run, load_run
 from punctuate.encoding import Bits, Program, Tree, Vector
-from punctuate.server import main, serve
+from punctuate.server import command_line, main, serve
 from punctuate.trial import Cancelled, Fault, Result, Trial, Void
 from punctuate.world import Measurement, Parameter, World
 
@@ -22,6 +22,7 @@ __all__ = [
     "Vector",
     "Void",
     "World",
+    "command_line",
     "load_run",
     "main",
     "serve",

@@ -7,9 +7,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from punctuate import server
 from punctuate.encoding import Vector
 from punctuate.policy import Network
-from punctuate.server import main as serve_as_program
 from punctuate.trial import Result, Trial
 from punctuate.world import Measurement, Parameter, World
 
@@ -120,11 +120,8 @@ def _make_bridge(flags: argparse.Namespace) -> Bridge:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        "python -m punctuate.gym",
-        description="Serves a Gymnasium environment to Punctuate learners.",
-        epilog="It also takes --listen ADDRESS, --tls DIR and --journal FILE.",
-    )
+    parser = server.command_line("a Gymnasium environment")
+    parser.prog = "python -m punctuate.gym"
     add = parser.add_argument
     add("environment", help="an id, such as Pendulum-v1, or MODULE:ID. The id names the task")
     add("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE",
@@ -138,13 +135,13 @@ def main() -> None:
     add("--compute-seconds", type=float, default=0.005, metavar="S",
         help="computing time for an episode (default: 0.005)")
     add("--real", action="store_true", help="the environment drives hardware")
-    flags, rest = parser.parse_known_args()
+    flags = parser.parse_args()
     try:
         bridge = _make_bridge(flags)
     except (ValueError, ImportError, gymnasium.error.Error) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
     with bridge.environment:
-        serve_as_program(bridge.world, bridge, rest)
+        server.main(bridge.world, bridge, flags)
 
 
 if __name__ == "__main__":

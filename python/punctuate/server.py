@@ -4,7 +4,6 @@ import argparse
 import logging
 import signal
 import sys
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -56,16 +55,21 @@ def serve(
             server.stop(0).wait()
 
 
-def main(world: World, function: Function, arguments: Sequence[str] | None = None) -> None:
+def command_line(task: str) -> argparse.ArgumentParser:
+    """The flags of every server. Add your own, and give them to `main` once they are parsed."""
+    parser = argparse.ArgumentParser(description=f"Serves {task} to Punctuate learners.")
+    parser.add_argument("--listen", default="7421", metavar="ADDRESS", help="default: 7421")
+    parser.add_argument("--tls", metavar="DIR", help="certificates for mutual TLS")
+    parser.add_argument("--journal", metavar="FILE", help="default: robot-PORT.journal")
+    return parser
+
+
+def main(world: World, function: Function, flags: argparse.Namespace | None = None) -> None:
     """`serve` as a whole program, with --listen, --tls and --journal, logs and exit statuses.
 
     SIGTERM and SIGHUP end it as Ctrl-C does: through the function's `finally` clauses.
     """
-    parser = argparse.ArgumentParser(description=f"Serves {world.task} to Punctuate learners.")
-    parser.add_argument("--listen", default="7421", metavar="ADDRESS", help="default: 7421")
-    parser.add_argument("--tls", metavar="DIR", help="certificates for mutual TLS")
-    parser.add_argument("--journal", metavar="FILE", help="default: robot-PORT.journal")
-    flags = parser.parse_args(arguments)
+    flags = flags or command_line(world.task).parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Under nohup, a closed terminal must not end it.
@@ -76,4 +80,5 @@ def main(world: World, function: Function, arguments: Sequence[str] | None = Non
     except KeyboardInterrupt:
         pass
     except (ValueError, OSError) as error:
-        parser.exit(2 if isinstance(error, ValueError) else 1, f"{parser.prog}: {error}\n")
+        print(f"{world.task}: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, ValueError) else 1)

@@ -15,7 +15,7 @@ add_custom_target(python-package ALL DEPENDS ${installed}/punctuate/__init__.py)
 
 function(punctuate_python_test name python)
   add_test(NAME python.${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py -v)
-  set_tests_properties(python.${name} PROPERTIES ENVIRONMENT_MODIFICATION
+  set_tests_properties(python.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
     "PYTHONPATH=set:${installed};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 endfunction()
 

@@ -80,7 +80,7 @@ class Check(Programs):
             (rogue(_refusal=lambda request: ""), "wrong_task"),
             (open_door, "no_lease"),
             (rogue(_holders=list), "exclusive"),
-            (rogue(_release=id), "reconnect", "release"),
+            (rogue(_release=lambda lease: lease.ended.set()), "reconnect", "release"),
             (rogue(spoil_request=each_trial(lambda t: t.ClearField("first_episode"))), "run"),
             (rogue(spoil_request=each_trial(lambda t: t.ClearField("want_trace"))), "traces"),
             (rogue(dataclasses.replace(WORLD, episode_seconds=0.5)), "time"),

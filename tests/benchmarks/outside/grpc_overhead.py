@@ -28,7 +28,7 @@ def serve():
     world = punctuate.World(
         "busy", punctuate.Vector(20), episode_seconds=1, simulated=True, compute_seconds=0.001
     )
-    punctuate.main(world, run, ["--listen", "0"])
+    punctuate.main(world, run, punctuate.command_line("busy").parse_args(["--listen", "0"]))
     # Time lost inside the function, as to another thread, is overhead too.
     print((spans[-1][1] - spans[0][0]) / (0.001 * len(spans)) - 1)
 
