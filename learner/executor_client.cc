@@ -77,8 +77,15 @@ absl::StatusOr<v1::WorldDescription> ExecutorClient::Lease(const v1::LeaseReques
   lease_context_ = std::make_unique<grpc::ClientContext>();
   const Watchdog watchdog(*lease_context_, kGrantSeconds, stop);
   lease_ = stub_->Lease(lease_context_.get(), request);
-  v1::LeaseGrant grant;
-  if (lease_->Read(&grant)) return grant.description();
+  if (v1::LeaseGrant grant; lease_->Read(&grant)) {
+    // With no thread waiting on the channel, gRPC answers the server's pings up to five seconds
+    // late, and the server then takes the lease back.
+    listener_ = std::thread([this] {
+      for (v1::LeaseGrant unread; lease_->Read(&unread);) {
+      }
+    });
+    return grant.description();
+  }
   RETURN_IF_ERROR(watchdog.Explain(std::exchange(lease_, nullptr)->Finish()));
   return absl::UnavailableError("it granted no lease");
 }
@@ -86,8 +93,7 @@ absl::StatusOr<v1::WorldDescription> ExecutorClient::Lease(const v1::LeaseReques
 void ExecutorClient::Release() {
   if (!lease_) return;
   lease_context_->TryCancel();
-  for (v1::LeaseGrant unread; lease_->Read(&unread);) {
-  }
+  listener_.join();
   std::exchange(lease_, nullptr)->Finish();
 }
 

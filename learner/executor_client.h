@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <stop_token>
+#include <thread>
 
 #include "core/rpc.h"
 #include "core/world.h"
@@ -37,6 +38,7 @@ class ExecutorClient {
   const std::unique_ptr<v1::Executor::Stub> stub_;
   std::unique_ptr<grpc::ClientContext> lease_context_;
   std::unique_ptr<grpc::ClientReader<v1::LeaseGrant>> lease_;
+  std::thread listener_;
 };
 
 // Fails with advice if the answer to Describe shows that no executor is at the endpoint.

@@ -65,6 +65,7 @@ class RemoteWorld : public World {
   const v1::WorldDescription& Describe() const override { return description_; }
 
   absl::Status Run(const v1::Batch& batch, const EventSink& sink, std::stop_token stop) override {
+    RETURN_IF_ERROR(failure_);
     Progress progress(batch);
     bool all_scored = true;
     absl::Status sink_status;
@@ -139,7 +140,7 @@ class RemoteWorld : public World {
 
   // A robot's failures go to its pool. A model has none, so they are settled here.
   absl::Status WaitForModel(const absl::Status& failure, std::optional<Stopwatch>& since_lost,
-                            const std::stop_token& stop) const {
+                            const std::stop_token& stop) {
     const std::string cause(failure.message());
     if (absl::IsUnavailable(failure)) {
       if (!since_lost) spdlog::warn("The model at {} is lost: {}", address_, cause);
@@ -148,13 +149,18 @@ class RemoteWorld : public World {
         return Sleep(0.1, stop) ? absl::OkStatus() : absl::CancelledError("stopped");
       }
     }
-    return absl::AbortedError(absl::StrCat("the model at ", address_, " failed: ", cause));
+    absl::Status named = absl::AbortedError("the model at " + address_ + " failed: " + cause);
+    // A fit takes a refusal of its parameters for a sign that they are impossible, and goes on.
+    // After any other failure it must not, or its result would rest on a broken server.
+    if (!absl::IsInvalidArgument(failure)) failure_ = named;
+    return named;
   }
 
   ExecutorClient client_;
   const std::string address_;
   const v1::LeaseRequest request_;
   v1::WorldDescription description_;
+  absl::Status failure_;
 };
 
 }  // namespace

@@ -84,6 +84,22 @@ class Misbehaving(Programs):
         self.resume().summary()
         self.assertEqual(self.outcome("run"), self.outcome("clean"))
 
+    def test_one_bad_reply_does_not_bend_a_fit(self):
+        server = Rogue(self)
+        server._description.compute_seconds = 1
+        flags = ("--model", server.address, "--robot", server.address, "--budget", "12s", *SMALL)
+        self.learn(*flags, run="clean").summary()
+        fits = itertools.count()
+
+        def spoil(request):
+            replay = request.batch.ensemble and request.batch.trials[0].want_trace
+            server.spoil_events = FAULTS[0][1] if replay and next(fits) == 5 else None
+
+        server.spoil_request = spoil
+        self.assert_fails(self.learn(*flags), 1, FAULTS[0][0])
+        self.resume().summary()
+        self.assertEqual(self.outcome("run"), self.outcome("clean"))
+
     def test_a_wrong_description_is_refused(self):
         server = Rogue(self)
         server._description.parameters[0].value = 4

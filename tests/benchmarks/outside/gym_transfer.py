@@ -1,0 +1,106 @@
+"""adaptive beside robot_only and model_only, on Gymnasium environments with a reality gap.
+
+    gym_transfer.py ENVIRONMENT [--seeds N] [--tune]
+
+It prints each arm's true fitness: the mean return of its champion on fresh robot episodes.
+"""
+
+import argparse
+import contextlib
+import itertools
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+EPISODES = 30
+FRESH_EPISODES = 100
+TUNING_SEEDS = (101, 102, 103)
+# For each: flags of both servers, of the model and of the robot; and what --tune chose.
+ENVIRONMENTS = {
+    "MountainCar-v0": (
+        "--hidden 0 --compute-seconds 0.003",
+        "--tune force=0.0005:0.002 --tune gravity=0.0015:0.004",
+        "--set force=0.0008 --set gravity=0.0028",
+        (12, 0.2),
+    ),
+    "Acrobot-v1": (
+        "--hidden 0 --compute-seconds 0.01",
+        "--tune LINK_MASS_2=0.5:3 --tune LINK_LENGTH_1=0.5:2",
+        # The model cannot fit the last.
+        "--set LINK_MASS_2=1.8 --set LINK_LENGTH_1=1.4 --set LINK_MOI=0.9",
+        (12, 0.2),
+    ),
+}
+
+
+@contextlib.contextmanager
+def serving(environment, flags):
+    command = [sys.executable, "-m", "punctuate.gym", environment, "--listen", "0", *flags.split()]
+    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    try:
+        address = server.stderr.readline().split("listening on ")[1].split(",")[0]
+        # A full pipe would stop the server.
+        threading.Thread(target=server.stderr.read).start()
+        yield address
+    finally:
+        server.terminate()
+
+
+def true_fitness(environment, model, robot, seed, strategy, episodes, *options):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "gym.yaml").write_text(f"task: {environment}\nseed: {seed}\n")
+
+        def punctuate(verb, *flags):
+            command = ["punctuate", verb, "gym.yaml", "--robot", robot, "--json", *flags]
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+            return sys.exit(done.stderr) if done.returncode else json.loads(done.stdout)
+
+        run = punctuate(
+            "learn", "--model", model, "--strategy", strategy, "--budget", f"{10 * episodes}s",
+            "--listen", "0", *(f"--set={option}" for option in options),
+        )
+        fresh = ("--on", "robot", "--episodes", str(FRESH_EPISODES))
+        return punctuate("evaluate", *fresh, f"--controller={run['champion']}")["fitness"]
+
+
+def robot_only(episodes, population, step):
+    """The whole budget goes to the search."""
+    options = (f"cma.population={population}", f"cma.step={step}")
+    return "robot_only", episodes, "generations=100000", "retest_episodes=0", *options
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("environment", choices=ENVIRONMENTS)
+    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--tune", action="store_true", help="compare settings of robot_only")
+    flags = parser.parse_args()
+    both, tunable, gap, tuned = ENVIRONMENTS[flags.environment]
+    seeds = range(1, flags.seeds + 1)
+    arms = [
+        ("adaptive", EPISODES),
+        ("model_only", 0),
+        robot_only(10 * EPISODES, *tuned),
+        robot_only(40 * EPISODES, *tuned),
+    ]
+    if flags.tune:
+        seeds = TUNING_SEEDS
+        grid = itertools.product((6, 12, 24), (0.2, 0.5))
+        arms = [robot_only(10 * EPISODES, *setting) for setting in grid]
+    with (
+        serving(flags.environment, f"{both} {tunable}") as model,
+        serving(flags.environment, f"{both} {gap}") as robot,
+    ):
+        for arm in arms:
+            found = [true_fitness(flags.environment, model, robot, seed, *arm) for seed in seeds]
+            error = statistics.stdev(found) / len(found) ** 0.5
+            print(*arm, f"mean {statistics.mean(found):.1f}, standard error {error:.1f}:",
+                  *(f"{fitness:.1f}" for fitness in found), flush=True)
+
+
+if __name__ == "__main__":
+    main()
