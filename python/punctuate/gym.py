@@ -13,7 +13,7 @@ from punctuate.policy import Network
 from punctuate.trial import Result, Trial
 from punctuate.world import Measurement, Parameter, World
 
-_WEIGHT_LIMIT = 3.0
+_WEIGHT_LIMIT = 10.0
 _MOST_BEHAVIOURS = 8
 _MOST_TRACE_CHANNELS = 100
 

@@ -50,7 +50,13 @@ void FitEnsemble(const Setting& setting, Random random, v1::AdaptiveState& state
   // Each sweep runs a costly model for every parameter, so it gets fewer unless they are few.
   const int sweeps =
       cheap || from_traces ? 7 : std::clamp(12 / std::max(model.parameters_size(), 1), 3, 12);
-  const int warm_up = state.fitted_at() < 6 ? sweeps : sweeps / 2;
+  int warm_up = state.fitted_at() < 6 ? sweeps : sweeps / 2;
+  // An outside model's parameters often trade off, as a mass does with a length. Sweeps move one at
+  // a time, and stall on such a ridge.
+  if (!setting.experiment.model().empty() && model.parameters_size() > 1) {
+    *state.mutable_ensemble() = FindMode(model, *evidence, state.ensemble(), random);
+    warm_up = 1;
+  }
   *state.mutable_ensemble() = DrawFromPosterior(model, *evidence, state.ensemble(), warm_up,
                                                 from_traces || !cheap ? 6 : 16, random);
   // Scores alone can never show that the model is right.

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <tuple>
+
+#include "learner/search/cma.h"
 
 namespace punctuate {
 namespace {
@@ -60,6 +63,47 @@ Ensemble DrawFromPosterior(const v1::WorldDescription& model, Evidence& evidence
     if (sweep >= warm_up) ensemble.Add()->mutable_values()->Assign(values.begin(), values.end());
   }
   return ensemble;
+}
+
+Ensemble FindMode(const v1::WorldDescription& model, Evidence& evidence, const Ensemble& start,
+                  Random& random) {
+  const int size = model.parameters_size();
+  v1::WorldDescription cube;
+  cube.mutable_encoding()->mutable_vector()->set_size(size);
+  cube.mutable_encoding()->mutable_vector()->set_max(1);
+  v1::Experiment experiment;
+  experiment.set_seed(random.Bits());
+  const std::unique_ptr<Search> search = MakeCma(experiment, cube);
+
+  const std::vector<double> centre = MeanOf(start);
+  std::vector<double> mode = centre;
+  double highest = -HUGE_VAL;
+  const auto log_posterior = [&](const std::vector<double>& values) {
+    double total = evidence.LogLikelihood(values);
+    for (int i = 0; i < size; ++i) {
+      if (model.parameters(i).uncertainty() > 0) total += LogPrior(model.parameters(i), values[i]);
+    }
+    if (total > highest) std::tie(highest, mode) = std::tie(total, values);
+    return total;
+  };
+  log_posterior(centre);
+  for (int generation = 0; generation < std::min(10 + 10 * size, 100); ++generation) {
+    std::vector<double> fitness;
+    for (const v1::Trial& trial : search->Ask().batch.trials()) {
+      std::vector<double> values(size);
+      for (int i = 0; i < size; ++i) {
+        const v1::Quantity& parameter = model.parameters(i);
+        values[i] = std::lerp(std::max(centre[i] - 4 * parameter.uncertainty(), parameter.min()),
+                              std::min(centre[i] + 4 * parameter.uncertainty(), parameter.max()),
+                              trial.controller().vector().values(i));
+      }
+      fitness.push_back(std::max(log_posterior(values), -1e300));
+    }
+    search->Tell(fitness);
+  }
+  Ensemble found;
+  found.Add()->mutable_values()->Assign(mode.begin(), mode.end());
+  return found;
 }
 
 std::vector<Sample> Marginals(const Ensemble& ensemble) {

@@ -21,6 +21,10 @@ Ensemble DrawFromPrior(const v1::WorldDescription& model, int count, Random& ran
 Ensemble DrawFromPosterior(const v1::WorldDescription& model, Evidence& evidence,
                            const Ensemble& start, int warm_up, int count, Random& random);
 
+// The one most probable set that CMA-ES finds within four uncertainties of the mean of `start`.
+Ensemble FindMode(const v1::WorldDescription& model, Evidence& evidence, const Ensemble& start,
+                  Random& random);
+
 // The draws of each parameter.
 std::vector<Sample> Marginals(const Ensemble& ensemble);
 std::vector<double> MeanOf(const Ensemble& ensemble);

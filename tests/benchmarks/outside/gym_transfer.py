@@ -82,14 +82,14 @@ def main():
     both, tunable, gap, tuned = ENVIRONMENTS[flags.environment]
     seeds = range(1, flags.seeds + 1)
     arms = [
-        ("adaptive", EPISODES),
-        ("model_only", 0),
+        ("adaptive", EPISODES, "cma.step=0.05"),
+        ("model_only", 0, "cma.step=0.05"),
         robot_only(10 * EPISODES, *tuned),
         robot_only(40 * EPISODES, *tuned),
     ]
     if flags.tune:
         seeds = TUNING_SEEDS
-        grid = itertools.product((6, 12, 24), (0.2, 0.5))
+        grid = itertools.product((6, 12, 24), (0.05, 0.15, 0.4))
         arms = [robot_only(10 * EPISODES, *setting) for setting in grid]
     with (
         serving(flags.environment, f"{both} {tunable}") as model,
