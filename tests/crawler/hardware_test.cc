@@ -39,7 +39,7 @@ class CrawlerHardware : public Programs {
   Command ExecutorWith(const Command& more_settings,
                        const std::string& file = SourcePath("examples/rigs/crawler.yaml")) const {
     Command command = {"env",
-                       "LD_PRELOAD=" EVDEV_STAND_IN,
+                       absl::StrCat("LD_PRELOAD=", EVDEV_STAND_IN),
                        "ASAN_OPTIONS=verify_asan_link_order=0",
                        ProgramPath("punctuate-executor"),
                        file,
