@@ -1,4 +1,4 @@
 punctuate_library(search
   SOURCES cma.cc genetic.cc genome.cc islands.cc searches.cc
           tree_gp.cc trees.cc
-  DEPS cma_state_proto core experiment_proto run_proto state_proto)
+  DEPS core experiment_proto run_proto state_proto)

@@ -47,7 +47,7 @@ class Gym(Programs):
     def test_the_score_is_the_environments_return(self):
         # Pushing the way that the pole is falling balances it.
         controller = [0, 0, 0, 0, 0, 0, 1, 1, 0, 0]
-        server = self.gym("CartPole-v1", "--hidden", "0", "--max-steps", "80", "--tune", "length=0:1")
+        server = self.gym("CartPole-v1", "--hidden=0", "--max-steps=80", "--tune=length=0.1:1")
         self.assertEqual(self.start("punctuate", "check", server.address, "--quick").wait(), 0)
         for sign, low, high in ((1, 80, 80), (-1, 5, 15)):
             text = ",".join(str(sign * weight) for weight in controller)

@@ -45,7 +45,8 @@ class Package(Programs):
             text = text_of(tree)
             self.assertEqual(PROGRAM.read(Controller(program=text)), tree)
             if isinstance(tree, punctuate.Tree):
-                for spoilt in (text[: generator.randrange(len(text))], text + " 1", f"(neg{text}1)"):
+                cut = generator.randrange(len(text))
+                for spoilt in (text[:cut], text + " 1", f"(neg{text}1)"):
                     self.assertRaises(ValueError, PROGRAM.read, Controller(program=spoilt))
         for text in ("nan", "(neg (neg (neg (neg 1))))", "(sin 1)", "(" * 100_000):
             self.assertRaises(ValueError, PROGRAM.read, Controller(program=text))
@@ -82,8 +83,9 @@ class Package(Programs):
             (punctuate.Result(1, x, start=[float("nan")]), "the start"),
             (punctuate.Result(1, x, seconds=0), "0 seconds"),
         ]:
+            batch = batch_of(0, 0, episodes=2, want_trace=True)
             with self.assertLogs("punctuate"):
-                (episode,) = episodes_of(batch_of(0, 0, episodes=2, want_trace=True), lambda _: result)
+                (episode,) = episodes_of(batch, lambda _: result)
             self.assertEqual(episode.outcome, Episode.FAULT)
             self.assertIn(reason, episode.reason)
 

@@ -142,7 +142,8 @@ class Learning(Programs):
         self.assertEqual(self.resume().summary(), resumed)
 
     def test_our_own_executor_can_be_the_model(self):
-        rig = self.start("punctuate-executor", SOURCE / "examples/rigs/simulated.yaml", "--listen=0")
+        rig_file = SOURCE / "examples/rigs/simulated.yaml"
+        rig = self.start("punctuate-executor", rig_file, "--listen=0")
         paper = SOURCE / "examples/box_push_paper.yaml"
         flags = ("--strategy", "model_only", "--gap", "none", "--set", "generations=3")
         own = self.learn(*flags, experiment=paper, run="own").summary()

@@ -2,6 +2,7 @@
 #include <absl/strings/str_split.h>
 
 #include <atomic>
+#include <fstream>
 
 #include "core/config.h"
 #include "executor/robots/arduino/arduino_robot.h"
@@ -80,6 +81,16 @@ Finished RunExecutor(Lab& lab, const Command& arguments, const std::string& inpu
               "rig.yaml", "--listen", "127.0.0.1:0", "--set", "arduino.camera=" + camera} +
           arguments,
       lab.folder());
+}
+
+TEST(ArduinoRobotTest, KeepsTheExecutorContract) {
+  Lab lab;
+  const std::string experiment = lab.folder() + "/short.yaml";
+  std::ofstream(experiment) << "box_push: {episode_time: 2s, wall_clearance: 0.25}\n";
+  const Finished check = RunToEnd({ProgramPath("punctuate"), "check", lab.executor_address(),
+                                   "--experiment", experiment, "--quick", "--yes"},
+                                  lab.folder());
+  EXPECT_EQ(check.status, 0) << check.out << check.err;
 }
 
 TEST(ArduinoRobotTest, RunsAProbeFromAGivenStartAndTracesIt) {
