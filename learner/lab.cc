@@ -69,8 +69,10 @@ v1::LeaseRequest NewLeaseRequest(const v1::Experiment& experiment, const std::st
 absl::StatusOr<std::unique_ptr<Task>> FindTask(const v1::Experiment& experiment,
                                                const std::vector<std::string>& robots) {
   const bool served = !robots.empty() || !experiment.model().empty();
-  if (served && !IsOwnTask(experiment.task())) return nullptr;
-  return MakeTask(experiment);
+  if (IsOwnTask(experiment.task())) return MakeTask(experiment);
+  if (served) return nullptr;
+  return BadOptionStatus("task", absl::StrCat(MakeTask(experiment).status().message(),
+                                              ", or be served by --robot or --model"));
 }
 
 absl::StatusOr<std::unique_ptr<RobotPool>> ConnectRobots(const v1::Experiment& experiment,

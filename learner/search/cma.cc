@@ -75,15 +75,25 @@ size_t PopulationOf(const v1::Cma& options, double size) {
   return options.population() > 0 ? options.population() : 4 + std::lround(3 * std::log(size));
 }
 
-struct CmaConstants {
-  CmaConstants(size_t size, size_t population) : diagonal(size > 200), weights(population / 2) {
-    for (size_t i = 0; i < weights.size(); ++i) {
-      weights[i] = std::log(static_cast<double>(population + 1) / 2 / static_cast<double>(i + 1));
-    }
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    for (double& weight : weights) weight /= total;
-    selected = 1 / std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+// For the best `count` of a population, best first. They sum to 1.
+Numbers WeightsOf(size_t count, size_t population) {
+  Numbers weights(count);
+  for (size_t i = 0; i < count; ++i) {
+    weights[i] = std::log(static_cast<double>(population + 1) / 2 / static_cast<double>(i + 1));
+  }
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= total;
+  return weights;
+}
 
+double SquaredLength(const Numbers& vector) {
+  return std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0);
+}
+
+struct CmaConstants {
+  CmaConstants(size_t size, size_t population) : diagonal(size > 200) {
+    // How many equally weighted parents the weights amount to.
+    const double selected = 1 / SquaredLength(WeightsOf(population / 2, population));
     const auto n = static_cast<double>(size);
     const double haste = diagonal ? (n + 2) / 3 : 1;
     step_rate = (selected + 2) / (n + selected + 5);
@@ -97,9 +107,6 @@ struct CmaConstants {
   }
 
   bool diagonal;
-  Numbers weights;
-  // How many equally weighted parents the weights amount to.
-  double selected;
   double step_rate;
   double damping;
   double path_rate;
@@ -137,9 +144,17 @@ class Cma : public Search {
     std::iota(ranking.begin(), ranking.end(), 0);
     std::stable_sort(ranking.begin(), ranking.end(),
                      [&](int a, int b) { return fitness[a] > fitness[b]; });
-    ranking.resize(constants_.weights.size());
+    const double worst = fitness[ranking.back()];
+    ranking.resize(ranking.size() / 2);
     ++generation_;
-    Adapt(ranking);
+    // Where most score alike, as with a sparse reward, following those that tie with the worst
+    // would only drown the few that do better. With none better, it looks further afield.
+    if (fitness[ranking[0]] == worst) {
+      step_ = std::min(1.1 * step_, 1.0);
+    } else {
+      std::erase_if(ranking, [&](int individual) { return fitness[individual] == worst; });
+      Adapt(ranking);
+    }
     // Every child comes from all the selected. Two of them stand for the rest.
     population_.parents.resize(draws_.size());
     for (auto& pair : population_.parents) {
@@ -192,28 +207,31 @@ class Cma : public Search {
 
   void Adapt(const std::vector<int>& selected) {
     const CmaConstants& c = constants_;
+    const Numbers weights = WeightsOf(selected.size(), draws_.size());
+    const auto accumulate = [&](double rate, const Numbers& move, Numbers& path) {
+      const double gain = std::sqrt(rate * (2 - rate) / SquaredLength(weights));
+      for (size_t i = 0; i < size_; ++i) path[i] = (1 - rate) * path[i] + gain * move[i];
+    };
     Numbers draw(size_);
     std::vector<Numbers> offsets(selected.size());
     for (size_t k = 0; k < selected.size(); ++k) {
       offsets[k] = factor_.Times(draws_[selected[k]]);
-      for (size_t i = 0; i < size_; ++i) draw[i] += c.weights[k] * draws_[selected[k]][i];
+      for (size_t i = 0; i < size_; ++i) draw[i] += weights[k] * draws_[selected[k]][i];
     }
-    const Numbers move = factor_.Times(draw);
-    for (size_t i = 0; i < size_; ++i) mean_[i] += step_ * move[i];
+    const Numbers shift = factor_.Times(draw);
+    for (size_t i = 0; i < size_; ++i) mean_[i] += step_ * shift[i];
 
-    Accumulate(c.step_rate, draw, step_path_);
-    const double stride = std::sqrt(std::inner_product(step_path_.begin(), step_path_.end(),
-                                                       step_path_.begin(), 0.0)) /
-                          c.normal_length;
+    accumulate(c.step_rate, draw, step_path_);
+    const double stride = std::sqrt(SquaredLength(step_path_)) / c.normal_length;
     // While the step is far too small, the path would stretch the covariance to make up for it.
     const bool racing = stride / std::sqrt(1 - std::pow(1 - c.step_rate, 2.0 * generation_)) >
                         1.4 + 2 / static_cast<double>(size_ + 1);
-    Accumulate(c.path_rate, racing ? Numbers(size_) : move, shape_path_);
+    accumulate(c.path_rate, racing ? Numbers(size_) : shift, shape_path_);
     const double withheld = racing ? c.rank_one_rate * c.path_rate * (2 - c.path_rate) : 0;
     factor_.Scale(std::sqrt(std::max(1 - c.rank_one_rate - c.rank_mu_rate, 0.0) + withheld));
     factor_.Add(c.rank_one_rate, shape_path_);
     for (size_t k = 0; k < selected.size(); ++k) {
-      factor_.Add(c.rank_mu_rate * c.weights[k], std::move(offsets[k]));
+      factor_.Add(c.rank_mu_rate * weights[k], std::move(offsets[k]));
     }
     step_ *= std::exp(c.step_rate / c.damping * (stride - 1));
 
@@ -223,11 +241,6 @@ class Cma : public Search {
     factor_.Scale(1 / scale);
     for (double& element : shape_path_) element /= scale;
     step_ = std::clamp(step_ * scale, 1e-14, 1.0);
-  }
-
-  void Accumulate(double rate, const Numbers& move, Numbers& path) const {
-    const double gain = std::sqrt(rate * (2 - rate) * constants_.selected);
-    for (size_t i = 0; i < size_; ++i) path[i] = (1 - rate) * path[i] + gain * move[i];
   }
 
   void Propose() {

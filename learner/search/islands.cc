@@ -18,8 +18,6 @@ constexpr int kElites = 2;
 constexpr double kMutationChance = 0.3;
 // The knock-out has 12 individuals, then 6, then 3.
 constexpr int kKnockOutRounds = 3;
-// Over the whole search at an effort of 1, in trials of episodes_per_fitness episodes.
-constexpr double kTrials = 80'000;
 
 // How many individuals each generation has, and how many episodes each of them runs.
 class Schedule {
@@ -65,7 +63,8 @@ class Islands : public Search {
   Islands(const v1::Experiment& experiment, const v1::WorldDescription& world)
       : genes_(world.encoding()),
         schedule_(static_cast<int>(experiment.generations()),
-                  kTrials * world.episodes_per_fitness() * experiment.islands().effort()),
+                  static_cast<double>(kIslandsTrials * world.episodes_per_fitness()) *
+                      experiment.islands().effort()),
         random_(Derive(experiment.seed(), "islands")) {
     std::vector<Genome> genomes;
     for (int island = 0; island < kIslands; ++island) {

@@ -4,6 +4,9 @@
 
 namespace punctuate {
 
+// Over the whole search at an effort of 1, in trials of episodes_per_fitness episodes.
+inline constexpr int64_t kIslandsTrials = 80'000;
+
 // The default search, for noisy fitness with local optima.
 //  - Four populations climb apart. The weakest is dropped in turn, and leaves its best to the rest.
 //  - A generation shares its placements, and is compared only with itself, so the fitness may

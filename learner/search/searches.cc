@@ -33,6 +33,12 @@ constexpr SearchEntry kSearches[] = {
 v1::Experiment WithEffort(v1::Experiment experiment, const v1::WorldDescription& world,
                           double effort) {
   if (world.encoding().has_bits() && !SameName(experiment.search(), "genetic")) {
+    if (!experiment.model().empty()) {
+      // The full effort suits a model that takes microseconds. An outside one gets about 20 s.
+      const int64_t episodes = kIslandsTrials * world.episodes_per_fitness();
+      const int64_t affordable = world.deterministic() ? 1 : Affordable(world, 20, episodes);
+      effort *= static_cast<double>(affordable) / static_cast<double>(episodes);
+    }
     experiment.mutable_islands()->set_effort(experiment.islands().effort() * effort);
     return experiment;
   }

@@ -74,6 +74,15 @@ TEST(Cma, KeepsOnlyTheDiagonalOfALongVector) {
   EXPECT_LT(Must(MakeSearch(v1::Experiment(), VectorWorld(100'000)))->Save().size(), 4'000'000U);
 }
 
+TEST(Cma, StaysPutOnAPlateauAndFollowsTheOneThatLeavesIt) {
+  const auto search = Must(MakeSearch(v1::Experiment(), VectorWorld(3)));
+  std::vector<double> fitness(search->Ask().batch.trials_size());
+  EXPECT_EQ(ControllerText(search->Tell(fitness)), "0,0,0");
+  fitness[4] = 1;
+  const std::string lone = ControllerText(search->Ask().batch.trials(4).controller());
+  EXPECT_EQ(ControllerText(search->Tell(fitness)), lone);
+}
+
 TEST(Cma, StartsWhereItIsTold) {
   v1::Experiment experiment;
   experiment.mutable_cma()->add_start(4);

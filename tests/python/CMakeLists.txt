@@ -15,8 +15,9 @@ add_custom_target(python-package ALL DEPENDS ${installed}/punctuate/__init__.py)
 
 function(punctuate_python_test name python)
   add_test(NAME python.${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py -v)
+  cmake_path(GET python PARENT_PATH folder)
   set_tests_properties(python.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
-    "PYTHONPATH=set:${installed};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+    "PYTHONPATH=set:${installed};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}:${folder}")
 endfunction()
 
 foreach(name check misbehaving package server tutorial)

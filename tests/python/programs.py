@@ -1,7 +1,6 @@
 """The built programs and Python servers, as a user starts them."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -12,8 +11,6 @@ import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
-# So that a script's `python3` is the one under test.
-os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 
 def eventually(condition):

@@ -98,6 +98,15 @@ class Learning(Programs):
         flags = ("--model", server.address, "--strategy", "model_only", "--set", "generations=15")
         self.assertLess(self.learn(*flags).summary()["estimated_fitness"], 0.2)
 
+    def test_the_default_search_for_bits_spares_a_costly_model(self):
+        server = self.serve("""
+            world = World("test", Bits(30), episode_seconds=1, simulated=True, compute_seconds=1)
+            def run(trial): return Result(trial.bits.count("1"), steps=1)
+        """)
+        summary = self.learn("--model", server.address, "--strategy", "model_only").summary()
+        self.assertEqual(summary["champion"], "1" * 30)
+        self.assertLess(summary["steps"], 6000)
+
     def test_what_does_not_suit_is_refused_before_any_work(self):
         model, robot = self.serve(MINIMISED), self.serve(RIG)
         both = ("--model", model.address, "--robot", model.address)

@@ -17,8 +17,9 @@ import threading
 from pathlib import Path
 
 EPISODES = 30
-FRESH_EPISODES = 100
-TUNING_SEEDS = (101, 102, 103)
+FRESH_EPISODES = 50
+# The step is that of examples/gym/pendulum.yaml. One episode each keeps the benchmark short.
+ON_MODEL = ("cma.step=0.05", "cma.episodes=1")
 # For each: flags of both servers, of the model and of the robot; and what --tune chose.
 ENVIRONMENTS = {
     "MountainCar-v0": (
@@ -28,7 +29,7 @@ ENVIRONMENTS = {
         (12, 0.2),
     ),
     "Acrobot-v1": (
-        "--hidden 0 --compute-seconds 0.01",
+        "--hidden 0 --compute-seconds 0.02",
         "--tune LINK_MASS_2=0.5:3 --tune LINK_LENGTH_1=0.5:2",
         # The model cannot fit the last.
         "--set LINK_MASS_2=1.8 --set LINK_LENGTH_1=1.4 --set LINK_MOI=0.9",
@@ -82,14 +83,13 @@ def main():
     both, tunable, gap, tuned = ENVIRONMENTS[flags.environment]
     seeds = range(1, flags.seeds + 1)
     arms = [
-        ("adaptive", EPISODES, "cma.step=0.05"),
-        ("model_only", 0, "cma.step=0.05"),
+        ("adaptive", EPISODES, *ON_MODEL),
+        ("model_only", 0, *ON_MODEL),
         robot_only(10 * EPISODES, *tuned),
-        robot_only(40 * EPISODES, *tuned),
     ]
     if flags.tune:
-        seeds = TUNING_SEEDS
-        grid = itertools.product((6, 12, 24), (0.05, 0.15, 0.4))
+        seeds = range(101, 101 + flags.seeds)
+        grid = itertools.product((6, 12, 24), (0.05, 0.2))
         arms = [robot_only(10 * EPISODES, *setting) for setting in grid]
     with (
         serving(flags.environment, f"{both} {tunable}") as model,
