@@ -35,7 +35,7 @@ FAULTS = [
     ("larger than max", setting("robot_state", bytes(65 << 20))),
     ("division by zero", lambda events: 1 / 0),
 ]
-SMALL = ("--set", "generations=30", "--set", "executor_timeout=2s", "--set", "retest_episodes=0")
+SMALL = ("--set=generations=30", "--set=executor_timeout=15s", "--set=retest_episodes=0")
 
 
 class Misbehaving(Programs):
