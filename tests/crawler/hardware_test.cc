@@ -292,6 +292,12 @@ TEST_F(CrawlerHardware, TheRigSaysHowEachServoAndTheMouseAreMounted) {
   EXPECT_THAT(Record().pulses, testing::ElementsAre(1610, 1500, 1500, 1500, 1500, 1500, 1290));
 }
 
+TEST_F(CrawlerHardware, KeepsTheExecutorContract) {
+  Boot();
+  const Finished check = Run(Punctuate({"check", address, "--quick", "--yes"}));
+  EXPECT_EQ(check.status, 0) << check.out << check.err;
+}
+
 TEST_F(CrawlerHardware, ASlowLineNeedsSlowerRules) {
   Boot({.board = Board::kMiniSsc, .baud = 2400});
   EXPECT_THAT(Lease(),
