@@ -47,7 +47,7 @@ class Gym(Programs):
     def test_the_score_is_the_environments_return(self):
         # Pushing the way that the pole is falling balances it.
         controller = [0, 0, 0, 0, 0, 0, 1, 1, 0, 0]
-        server = self.gym("CartPole-v1", "--hidden", "0", "--max-steps", "80", "--tune", "length=0:1")
+        server = self.gym("CartPole-v1", "--hidden=0", "--max-steps=80", "--tune=length=0.1:1")
         self.assertEqual(self.start("punctuate", "check", server.address, "--quick").wait(), 0)
         for sign, low, high in ((1, 80, 80), (-1, 5, 15)):
             text = ",".join(str(sign * weight) for weight in controller)
@@ -70,7 +70,7 @@ class Gym(Programs):
         )
         self.assertEqual(example.wait(), 0, example.err)
         findings = json.loads(example.out.splitlines()[0])["findings"]
-        self.assertRegex("\n".join(findings), r"has l = 1\.[23]")
+        self.assertRegex(" ".join(sorted(findings)), r"^has l = 1\.[23],.* has m = 1\.3,")
         self.assertIn("episodes on the Pendulum-v1 simulation", example.out)
 
 

@@ -35,7 +35,7 @@ FAULTS = [
     ("larger than max", setting("robot_state", bytes(65 << 20))),
     ("division by zero", lambda events: 1 / 0),
 ]
-SMALL = ("--set", "generations=30", "--set", "executor_timeout=2s", "--set", "retest_episodes=0")
+SMALL = ("--set=generations=30", "--set=executor_timeout=15s", "--set=retest_episodes=0")
 
 
 class Misbehaving(Programs):
@@ -81,6 +81,22 @@ class Misbehaving(Programs):
             self.assert_fails(process, 1, message)
             self.assertIn(f"the model at {server.address} failed", process.err)
         server.spoil_events = None
+        self.resume().summary()
+        self.assertEqual(self.outcome("run"), self.outcome("clean"))
+
+    def test_one_bad_reply_does_not_bend_a_fit(self):
+        server = Rogue(self)
+        server._description.compute_seconds = 1
+        flags = ("--model", server.address, "--robot", server.address, "--budget", "12s", *SMALL)
+        self.learn(*flags, run="clean").summary()
+        fits = itertools.count()
+
+        def spoil(request):
+            replay = request.batch.ensemble and request.batch.trials[0].want_trace
+            server.spoil_events = FAULTS[0][1] if replay and next(fits) == 5 else None
+
+        server.spoil_request = spoil
+        self.assert_fails(self.learn(*flags), 1, FAULTS[0][0])
         self.resume().summary()
         self.assertEqual(self.outcome("run"), self.outcome("clean"))
 
