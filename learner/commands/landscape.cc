@@ -79,10 +79,12 @@ std::string StretchesText(const v1::LandscapeSummary& summary, bool name_robots)
 std::string SharesText(const v1::LandscapeSummary& summary) {
   std::map<v1::Reading::Landscape, double> shares;
   for (const Stretch& stretch : summary.stretches()) {
-    shares[stretch.landscape()] += 100.0 * (stretch.last_round() - stretch.first_round() + 1) / summary.rounds_size();
+    shares[stretch.landscape()] +=
+        100.0 * (stretch.last_round() - stretch.first_round() + 1) / summary.rounds_size();
   }
-  return absl::StrFormat("Rounds      %d: %.0f%% discriminating, %.0f%% flat, %.0f%% oscillating\n", summary.rounds_size(),
-                         shares[v1::Reading::DISCRIMINATING], shares[v1::Reading::FLAT], shares[v1::Reading::OSCILLATING]);
+  return absl::StrFormat("Rounds      %d: %.0f%% discriminating, %.0f%% flat, %.0f%% oscillating\n",
+                         summary.rounds_size(), shares[v1::Reading::DISCRIMINATING],
+                         shares[v1::Reading::FLAT], shares[v1::Reading::OSCILLATING]);
 }
 
 std::string RelocationsText(const v1::LandscapeSummary& summary) {
@@ -98,7 +100,8 @@ std::string RelocationsText(const v1::LandscapeSummary& summary) {
     latest[reading.robot()] = reading.fitness(0);
   }
   if (after.count() == 0) return "";
-  return absl::StrFormat("Relocations %d, which took fitness 1 from %.2f to %.2f on average\n", after.count(), before.mean(), after.mean());
+  return absl::StrFormat("Relocations %d, which took fitness 1 from %.2f to %.2f on average\n",
+                         after.count(), before.mean(), after.mean());
 }
 
 }  // namespace
@@ -123,7 +126,8 @@ absl::Status PrintLandscape(const std::string& run_file, bool json) {
   if (json) {
     std::cout << JsonLine(summary);
   } else {
-    std::cout << StretchesText(summary, header.robot_addresses.size() > 1) << SharesText(summary) << RelocationsText(summary)
+    std::cout << StretchesText(summary, header.robot_addresses.size() > 1) << SharesText(summary)
+              << RelocationsText(summary)
               << absl::StrCat("Robot time  ", RobotTime(summary.robot_minutes() * 60), " on the ",
                               header.robot.name(), "\nFigures     punctuate report ",
                               ShellWord(run_file), " -o landscape.html\n");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/config.h"
 #include "core/controller.h"
 #include "learner/transfer/evolution.h"
 #include "learner/transfer/references/rounds.h"
@@ -19,8 +20,14 @@ constexpr int64_t kCalmRatio = 32;
 constexpr int kTrialsToPickFrom = 24;
 constexpr uint64_t kRoundsOnProbation = 8;
 
-int64_t ReferenceCount(const v1::References& options) {
-  return options.controllers().empty() ? options.pick() : options.controllers_size();
+int64_t ReferenceCount(const Setting& setting) {
+  const v1::References& options = setting.experiment.references();
+  if (!options.controllers().empty()) return options.controllers_size();
+  if (options.pick() >= 0) return options.pick();
+  // See the study in docs/references.md.
+  const bool pays = SameName(setting.experiment.strategy(), "robot_only") &&
+                    setting.robot.has_state() && !setting.robot.binary_score();
+  return pays ? 2 : 0;
 }
 
 class References : public Transfer {
@@ -111,7 +118,8 @@ class References : public Transfer {
     if (AnyRobot(IsUrgent)) return 0;
     if (options_.every() > 0) return options_.every();
     const bool busy = AnyRobot([](const v1::ReferenceTrack& track) {
-      return track.level().count() < kRoundsOnProbation || DriftOf(track) > 0 || track.suspicion() > 0 || track.has_shut();
+      return track.level().count() < kRoundsOnProbation || DriftOf(track) > 0 ||
+             track.suspicion() > 0 || track.has_shut();
     });
     return RoundEpisodes(state_.rounds()) * (busy ? kBusyRatio : kCalmRatio);
   }
@@ -190,7 +198,7 @@ class References : public Transfer {
     std::erase_if(ranked, [&](const auto& seen) {
       return !texts.insert(ControllerText(seen.controller())).second;
     });
-    const size_t count = std::min<size_t>(options_.pick(), ranked.size());
+    const size_t count = std::min<size_t>(ReferenceCount(setting_), ranked.size());
     const size_t last = std::max(ranked.size() * 3 / 4, count - 1);
     rounds.clear_references();
     for (size_t i = 0; i < count; ++i) {
@@ -209,7 +217,7 @@ class References : public Transfer {
 
 int64_t EpisodesBesideReferences(const Setting& setting, int64_t episodes) {
   const v1::References& options = setting.experiment.references();
-  const int64_t round = ReferenceCount(options) * setting.robots;
+  const int64_t round = ReferenceCount(setting) * setting.robots;
   if (round == 0) return episodes;
   const int64_t spacing = options.every() > 0 ? options.every() : round * kBusyRatio;
   return episodes - episodes / (spacing + round) * round;
@@ -217,7 +225,7 @@ int64_t EpisodesBesideReferences(const Setting& setting, int64_t episodes) {
 
 absl::StatusOr<std::unique_ptr<Transfer>> WithReferences(const Setting& setting,
                                                          std::unique_ptr<Transfer> strategy) {
-  if (ReferenceCount(setting.experiment.references()) == 0) return strategy;
+  if (ReferenceCount(setting) == 0) return strategy;
   ASSIGN_OR_RETURN(v1::RoundsState rounds, StartRounds(setting));
   return std::make_unique<References>(setting, std::move(rounds), std::move(strategy));
 }

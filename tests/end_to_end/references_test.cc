@@ -6,13 +6,14 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr char kSeeker[] = "100000 100000 100000 100000 100000 100000 100000 100000 100000 0000000000";
+constexpr char kSeeker[] =
+    "100000 100000 100000 100000 100000 100000 100000 100000 100000 0000000000";
 
 class Drifting : public Programs {
  protected:
   static Command Landscape(const std::string& run) {
-    return Punctuate({"landscape", SourcePath("examples/box_push.yaml"), "--gap", "battery", "--listen", "0",
-                      "--run", run, "--controller", kSeeker});
+    return Punctuate({"landscape", SourcePath("examples/box_push.yaml"), "--gap", "battery",
+                      "--listen", "0", "--run", run, "--controller", kSeeker});
   }
   static Command Spinner() { return {"--controller", std::string(64, '0')}; }
 
@@ -37,7 +38,8 @@ TEST_F(Drifting, ALandscapeGivesDifferencesRatiosAndStretchesAndCanBeExtended) {
 
   const Finished part = Run(Landscape("part") + Spinner() + Command{"--budget", "1h"});
   EXPECT_THAT(part.out, HasSubstr("discriminating"));
-  auto resumed = FromJson<v1::LandscapeSummary>(Run(Resume("part") + Command{"--budget", "3h"}).out);
+  auto resumed =
+      FromJson<v1::LandscapeSummary>(Run(Resume("part") + Command{"--budget", "3h"}).out);
   resumed.set_run_file("whole");
   EXPECT_EQ(resumed.DebugString(), whole.DebugString());
 }
@@ -52,7 +54,8 @@ TEST_F(Drifting, ALandscapeNeedsTwoSoundControllers) {
 }
 
 TEST_F(Drifting, ReferencesAreChargedAndRecordedAndAreTheSameOverGrpc) {
-  const Command flags = {"--gap", "battery", "--set", "references.pick=2", "--set", "references.every=30"};
+  const Command flags = {
+      "--gap", "battery", "--set", "references.pick=2", "--set", "references.every=30"};
   const v1::RunSummary summary = Summary(LearnSmall("run") + flags);
   const auto file = Open("run");
   int references = 0;
@@ -67,15 +70,21 @@ TEST_F(Drifting, ReferencesAreChargedAndRecordedAndAreTheSameOverGrpc) {
   EXPECT_EQ(summary.robot_minutes(), 6 * 120 + references);
 
   const auto executor = Start(Executor());
-  EXPECT_EQ(Outcome(Summary(LearnSmall("remote") + flags + Command{"--robot", AwaitAddress(*executor)})),
-            Outcome(summary));
+  EXPECT_EQ(
+      Outcome(Summary(LearnSmall("remote") + flags + Command{"--robot", AwaitAddress(*executor)})),
+      Outcome(summary));
 }
 
 TEST_F(Drifting, TheCrawlerLearnsWithEachStrategy) {
-  const Command small = {"--budget", "4m", "--set", "generations=4", "--set", "tree_gp.population=12"};
+  const Command small = {"--budget",      "4m",    "--set",
+                         "generations=4", "--set", "tree_gp.population=12"};
   for (const std::string strategy : {"robot_only", "fitness_biasing", "adaptive"}) {
-    const Command budget = strategy == "robot_only" ? Command{"--budget", "80m", "--set", "generations=4", "--set", "tree_gp.population=12"} : small;
-    const v1::RunSummary summary = Summary(Learn(SourcePath("examples/crawler.yaml"), strategy) + budget + Command{"--strategy", strategy});
+    const Command budget =
+        strategy == "robot_only"
+            ? Command{"--budget", "80m", "--set", "generations=4", "--set", "tree_gp.population=12"}
+            : small;
+    const v1::RunSummary summary = Summary(Learn(SourcePath("examples/crawler.yaml"), strategy) +
+                                           budget + Command{"--strategy", strategy});
     EXPECT_THAT(summary.champion(), testing::StartsWith("(")) << strategy;
     EXPECT_GT(summary.robot_trials(), 0) << strategy;
     EXPECT_GT(summary.true_fitness(), 0) << strategy;

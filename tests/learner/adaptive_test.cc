@@ -119,7 +119,8 @@ TEST_F(AdaptiveTest, FitsSlipAndMissesAndReportsNothingOfASoundRobot) {
   EXPECT_THAT(Learn("none").champion().findings(), testing::Not(Contains(HasSubstr("turns"))));
 }
 
-// A search exploits either error: some controllers score 0.15 more if the box is missed 3.5% of the time.
+// A search exploits either error: some controllers score 0.15 more if the box is missed 3.5% of the
+// time.
 TEST_F(AdaptiveTest, FitsTheBeamAndRareMissesWithoutBias) {
   experiment.set_generations(12);
   experiment.mutable_islands()->set_effort(0.05);
