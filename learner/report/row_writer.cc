@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
@@ -13,7 +14,9 @@ namespace {
 std::string CsvText(absl::string_view text) {
   // A spreadsheet runs a cell that begins so as a formula, even in quotes.
   const absl::string_view bare = absl::StripLeadingAsciiWhitespace(text);
-  const bool formula = !bare.empty() && absl::StrContains("=+-@", bare[0]);
+  // A program may be a lone negative constant, which is harmless.
+  double number = 0;
+  const bool formula = !bare.empty() && absl::StrContains("=+-@", bare[0]) && !(absl::SimpleAtod(text, &number) && std::isfinite(number));
   if (!formula && text.find_first_of(",;\"\t\r\n") == absl::string_view::npos) {
     return std::string(text);
   }

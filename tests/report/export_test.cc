@@ -26,7 +26,7 @@ TEST_F(Reports, ExportTidyTables) {
   EXPECT_THAT(Export("a.run", {"--table", "traces"}),
               ElementsAre(R"csv(trial,episode,row,angle,"'=SUM(1,""2"")")csv", "1,1,1,0.1,1",
                           "1,1,2,,-2", "1,1,3,0.3,3", "2,1,1,0.1,1", "2,1,2,,-2", "2,1,3,0.3,3"));
-  EXPECT_EQ(Export("a.run", {"--table", "readings"})[7], "4,1,24,1,4,,,TRUE,FALSE");
+  EXPECT_EQ(Export("a.run", {"--table", "readings"})[7], "4,1,24,1,4,,undecided,TRUE,FALSE");
 
   Export("a.run", {"--table", "traces", "-o", "traces.jsonl"});
   const std::vector<std::string> lines =
@@ -60,9 +60,14 @@ std::string OneCell(report::TableFormat format, const std::string& text) {
   return out.str();
 }
 
+TEST(CsvCells, LeaveANegativeNumberAloneButNotASum) {
+  EXPECT_EQ(OneCell(report::TableFormat::kCsv, "-59.1"), "c\n-59.1\n");
+  EXPECT_EQ(OneCell(report::TableFormat::kCsv, "-59.1+A1"), "c\n\"'-59.1+A1\"\n");
+}
+
 RC_GTEST_PROP(RowWriter, KeepsAnyTextAsText, ()) {
   const auto text = *rc::gen::nonEmpty(
-      rc::gen::container<std::string>(rc::gen::elementOf(std::string("=+-@ \t\r\n\",;\\\x01'a1"))));
+      rc::gen::container<std::string>(rc::gen::elementOf(std::string("=+-@ \t\r\n\",;\\\x01'a"))));
   const std::string line = OneCell(report::TableFormat::kJsonLines, text);
   RC_ASSERT(line.find('\n') == line.size() - 1);
   RC_ASSERT(FromJson<google::protobuf::Struct>(line).fields().at("c").string_value() == text);

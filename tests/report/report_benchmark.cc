@@ -13,7 +13,7 @@
 namespace punctuate {
 namespace {
 
-constexpr double kWatchSeconds = 20;
+constexpr double kWatchSeconds = 33;
 
 double CpuSecondsOf(const std::string& stat) {
   const std::vector<std::string> fields = absl::StrSplit(stat.substr(stat.rfind(')')), ' ');
@@ -62,12 +62,18 @@ double Cost(const Command& command, const Scratch& scratch) {
   return children() - before;
 }
 
-// Until its last figure is drawn.
-double SecondsToOpen(Browser& browser, const std::string& url) {
-  const Stopwatch stopwatch;
+// CPU seconds in the browser and in this process, until the last figure is on the screen.
+double CostOfOpening(Browser& browser, const std::string& url) {
+  const auto spent = [&] {
+    return CpuSeconds("/proc", "cmdline", browser.folder()) +
+           CpuSeconds("/proc/self/task", "comm", "dashboard");
+  };
+  const double before = spent();
   browser.Open(url);
   browser.Await("Boolean(chart('Trace'))");
-  return stopwatch.Seconds();
+  browser.Value("requestAnimationFrame(() => setTimeout(() => (window.painted = true)))");
+  browser.Await("window.painted");
+  return spent() - before;
 }
 
 void MeasureScale(Browser& browser, const Scratch& scratch, int scale) {
@@ -77,7 +83,12 @@ void MeasureScale(Browser& browser, const Scratch& scratch, int scale) {
   const double making = Cost({punctuate, "report", run, "-o", run + ".html"}, scratch);
   const double exporting =
       Cost({punctuate, "export", run, "--table", "episodes", "-o", run + ".csv"}, scratch);
-  const double opening = SecondsToOpen(browser, "file://" + run + ".html");
+  // A page of the same kind goes first. Otherwise a process would end, and take its CPU time along.
+  const auto again = [&](const std::string& url) {
+    CostOfOpening(browser, url);
+    return CostOfOpening(browser, url);
+  };
+  const double opening = again("file://" + run + ".html");
   StatusBoard board;
   board.Update([&](v1::RunStatus& status) { status.set_run_file(run); });
   const auto dashboard = *report::Dashboard::Start(0, board);
@@ -85,8 +96,8 @@ void MeasureScale(Browser& browser, const Scratch& scratch, int scale) {
     return static_cast<double>(std::filesystem::file_size(path)) / 1e6;
   };
   absl::PrintF("| %d | %.1f MB | %.2f s | %.1f MB | %.2f s | %.2f s | %.2f s |\n", 2000 * scale,
-               megabytes(run), making, megabytes(run + ".html"), opening,
-               SecondsToOpen(browser, dashboard->url()), exporting);
+               megabytes(run), making, megabytes(run + ".html"), opening, again(dashboard->url()),
+               exporting);
 }
 
 // With a punctuation in every generation, the page soon has as much to draw as it ever will.
@@ -95,7 +106,7 @@ void MeasureWatching(Browser& browser, const Scratch& scratch) {
                   scratch.Path());
   const std::string url = learner.AwaitLog(R"(Dashboard at (\S+/))");
   Sleep(3, {});
-  SecondsToOpen(browser, url);
+  CostOfOpening(browser, url);
   Sleep(3, {});
   const std::string threads = absl::StrCat("/proc/", learner.pid(), "/task");
   const double server = CpuSeconds(threads, "comm", "dashboard");
@@ -115,8 +126,8 @@ int main(int argc, char** argv) {
   const punctuate::Scratch scratch;
   punctuate::Browser browser;
   absl::PrintF(
-      "| Trials | Run file | Report, CPU | Its size | It opens in | Dashboard opens in | "
-      "Export of episodes, CPU |\n|---|---|---|---|---|---|---|\n");
+      "| Trials | Run file | Making the report | Its size | Opening it | Opening the dashboard | "
+      "Exporting every episode |\n|---|---|---|---|---|---|---|\n");
   for (int i = 1; i < argc; ++i) punctuate::MeasureScale(browser, scratch, std::stoi(argv[i]));
   punctuate::MeasureWatching(browser, scratch);
 }

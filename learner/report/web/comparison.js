@@ -51,11 +51,8 @@ function comparisonPlots(runs) {
     ),
   }));
   const measured = runs.map(({ name, run }, i) => {
-    const points = pointsOf(
-      robotRatings(run),
-      (item) => item.robot_seconds / unit.seconds,
-      (item) => item.robot?.mean,
-    );
+    const xOf = (/** @type {Generation} */ item) => item.robot_seconds / unit.seconds;
+    const points = pointsOf(robotRatings(run, xOf), xOf, (item) => item.robot?.mean);
     return { label: name, ...(points.length > 40 ? lineStyle : markedStyle)(i), points };
   });
   const estimates = runs.flatMap(({ run: { status } }, y) =>

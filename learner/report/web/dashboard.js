@@ -4,10 +4,11 @@ import { fileName } from "./format.js";
 import { RunPage } from "./run.js";
 import { callsForHelp, hasEnded, stateText } from "./status.js";
 
-// History is fetched and drawn for at most this share of the time, whatever the run's size and the
-// machine's speed, so that watching takes little from learning.
+// History is fetched and drawn for about this share of the time, so that watching takes little
+// from learning. The rests in between have limits, since a busy machine makes all work seem long.
 const HISTORY_SHARE = 0.015;
-const LEAST_HISTORY_MILLISECONDS = 2000;
+const SHORTEST_REST_MILLISECONDS = 2000;
+const LONGEST_REST_MILLISECONDS = 10000;
 const RETRY_MILLISECONDS = 3000;
 
 /** @param {string} path */
@@ -44,11 +45,13 @@ function raiseAlarm(calls, status) {
 export async function showDashboard(main) {
   /** @type {{page: RunPage, run: RunView, status: RunStatus} | undefined} */
   let shown;
-  let historyDue = 0;
+  let [drawnAt, rest] = [0, 0];
   const nextQuery = () => {
     if (!shown) return "history";
     const behind = progressOf(shown.run.status) !== progressOf(shown.status);
-    if (behind && !document.hidden && performance.now() > historyDue) return "history";
+    const idle = ["PAUSED", "WAITING_FOR_ROBOT"].includes(shown.status.state);
+    const due = performance.now() - drawnAt > Math.max(idle ? 0 : rest, SHORTEST_REST_MILLISECONDS);
+    if (behind && due && !document.hidden) return "history";
     const moving = shown.status.robots.some(({ live }) => live.length > 0);
     return moving && !document.hidden ? "soon" : "";
   };
@@ -95,8 +98,8 @@ export async function showDashboard(main) {
     }
     if (!state.run) continue;
     await page.update(run);
+    drawnAt = performance.now();
     // The first drawing also compiles the page's code.
-    const rest = first ? 0 : (performance.now() - began) / HISTORY_SHARE;
-    historyDue = performance.now() + Math.max(rest, LEAST_HISTORY_MILLISECONDS);
+    rest = first ? 0 : Math.min((drawnAt - began) / HISTORY_SHARE, LONGEST_REST_MILLISECONDS);
   }
 }

@@ -21,7 +21,7 @@ export function thinningNote({ trials, last_trial: all }) {
  * that the robot gave the search's controllers.
  * @param {RunView} run
  */
-function visitsOf({ trials, generations, robot, status }) {
+function visitsOf({ trials, generations, status }) {
   // It is 1 unless the trials are thinned.
   const stretch = status.robot_seconds_used / total(trials.map((trial) => trial.robot_seconds));
   let seconds = 0;
@@ -33,17 +33,22 @@ function visitsOf({ trials, generations, robot, status }) {
     const values = visit.flatMap((trial) =>
       trial.reference === undefined ? (trial.robot_fitness ?? []) : [],
     );
-    if (values.length === 0) return [];
-    const rated = { mean: average(values), best: (robot.minimise ? least : greatest)(values) };
-    return [{ number: generations[passed - 1]?.number ?? 0, robot_seconds: seconds, robot: rated }];
+    const number = generations[passed - 1]?.number ?? 0;
+    return values.length > 0 ? [{ number, robot_seconds: seconds, values }] : [];
   });
 }
 
-/** The generations that ran on the robot, or else the visits between generations.
- * @param {RunView} run @returns {Generation[]} */
-export function robotRatings(run) {
+/** The generations that ran on the robot, or else the visits between generations. Visits at one
+ * place along the axis are pooled.
+ * @param {RunView} run @param {(generation: Generation) => number} xOf @returns {Generation[]} */
+export function robotRatings(run, xOf) {
   const rated = run.generations.filter((generation) => generation.robot);
-  return rated.length > 0 ? rated : visitsOf(run);
+  if (rated.length > 0) return rated;
+  return grouped(visitsOf(run), xOf).map((visits) => {
+    const values = visits.flatMap((visit) => visit.values);
+    const best = (run.robot.minimise ? least : greatest)(values);
+    return { ...visits[0], robot: { mean: average(values), best } };
+  });
 }
 
 /** The last generation before each rise in robot time. @param {Generation[]} generations */
@@ -54,13 +59,7 @@ function lastAtEachTime(generations) {
 /** @param {RunView} run @param {Generation[]} generations @param {Statistic} statistic
  * @param {(generation: Generation) => number} xOf @returns {Omit<Plot, "x">} */
 function fitnessCurves(run, generations, statistic, xOf) {
-  const rated = robotRatings(run);
-  // Several visits can fall between the same two generations.
-  const pooled = statistic === "mean" ? average : run.robot.minimise ? least : greatest;
-  const robot = grouped(
-    pointsOf(rated, xOf, (item) => item.robot?.[statistic]),
-    ({ x }) => x,
-  ).map((visits) => ({ x: visits[0].x, y: pooled(visits.map(({ y }) => y)) }));
+  const robot = pointsOf(robotRatings(run, xOf), xOf, (item) => item.robot?.[statistic]);
   const model = pointsOf(generations, xOf, (item) => item.model?.[statistic]);
   const corrected = pointsOf(generations, xOf, (item) => item.corrected?.[statistic]);
   // With no model, every generation is on the robot, and none is a punctuation.
@@ -83,7 +82,7 @@ function fitnessCurves(run, generations, statistic, xOf) {
 /** @param {RunView} run @param {Statistic} statistic @returns {Plot | string} */
 function byGeneration(run, statistic) {
   const { generations } = run;
-  if (generations.length === 0) return "The first generation has not been rated yet.";
+  if (generations.length === 0) return "No generation has been recorded yet.";
   return {
     x: {
       title: "Generation",

@@ -1,7 +1,7 @@
 // A run made only of readings: Figures 4 to 8 of Dittrich et al.
 import { numberField } from "./dom.js";
 import { Figure } from "./figure.js";
-import { write } from "./paint.js";
+import { outline, rectangle, write } from "./paint.js";
 import { ReadingsChoice, readingMarks, referenceSeries } from "./references.js";
 import { axesAround } from "./scene.js";
 import { grouped, pointsOf } from "./series.js";
@@ -80,7 +80,9 @@ function pathPlot(legs) {
       for (const leg of labelled) {
         if (Math.hypot(x(leg.x[0]) - u, y(leg.y[0]) - v) < 26) continue;
         [u, v] = [x(leg.x[0]), y(leg.y[0])];
-        write(context, leg.reading, u + 7, v - 9, { bold: true });
+        const backing = rectangle(u + 6, v - 17, u + 9 + 7 * leg.reading.length, v - 4);
+        outline(context, backing, { colour: INK, width: 0 }, faded("#ffffff", 0.85));
+        write(context, leg.reading, u + 7, v - 10, { bold: true });
       }
     },
     caption: "Seen from above, in the chosen window. The numbers are rounds.",

@@ -103,7 +103,8 @@ export class ReplayPanel {
   /** The learner has gone, and left only these. @param {Replay[]} stored */
   close(stored) {
     this.#source = { stored };
-    this.#picker.replaceChildren();
+    this.#trial.label.remove();
+    this.#episode.label.remove();
     this.#offerStored();
     this.#shown = "";
   }

@@ -79,11 +79,11 @@ function tiles(run, status) {
     time,
     champion?.controller
       ? tile(
-          "Champion's estimated fitness",
+          "Estimated fitness",
           fitnessText(champion.estimated_fitness),
           ...[...interval, ...truth].map((line) => block("", line)),
         )
-      : tile("Champion's estimated fitness", "–", "No champion yet"),
+      : tile("Estimated fitness", "–", "No champion yet"),
     tile(
       "Generation",
       count(status.generation),
