@@ -16,7 +16,8 @@ std::string CsvText(absl::string_view text) {
   const absl::string_view bare = absl::StripLeadingAsciiWhitespace(text);
   // A program may be a lone negative constant, which is harmless.
   double number = 0;
-  const bool formula = !bare.empty() && absl::StrContains("=+-@", bare[0]) && !(absl::SimpleAtod(text, &number) && std::isfinite(number));
+  const bool formula = !bare.empty() && absl::StrContains("=+-@", bare[0]) &&
+                       !(absl::SimpleAtod(text, &number) && std::isfinite(number));
   if (!formula && text.find_first_of(",;\"\t\r\n") == absl::string_view::npos) {
     return std::string(text);
   }

@@ -115,7 +115,8 @@ absl::Status WriteReadings(const TableJob& job) {
                               "landscape", "gate_shut", "restored"});
   return job.ForEach(&RunFile::ReadReadings, &v1::Reading::number, [&](const v1::Reading& item) {
     const std::string landscape =
-        item.landscape() == v1::Reading::LANDSCAPE_UNSPECIFIED ? "undecided"
+        item.landscape() == v1::Reading::LANDSCAPE_UNSPECIFIED
+            ? "undecided"
             : absl::AsciiStrToLower(v1::Reading::Landscape_Name(item.landscape()));
     for (int i = 0; i < item.fitness_size(); ++i) {
       rows.Add(item.number()).Add(item.robot() + 1).Add(item.robot_seconds()).Add(i + 1);

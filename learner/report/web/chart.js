@@ -17,13 +17,22 @@ const NARROWEST_WITH_DETAILS = 480;
 const TICK_PIXELS = 44;
 
 /** @param {Series} series @returns {import("chart.js").ChartDataset<"scatter", Point[]>} */
-function datasetOf({ label = "", points, colour, width = 1.75, dash = [], marker }) {
+function datasetOf({
+  label = "",
+  points,
+  colour,
+  width = 1.75,
+  dash = [],
+  marker,
+  stepped = false,
+}) {
   const plain = marker ? 3.5 : points.length === 1 ? 2 : 0;
   const sized = points.some((point) => point.radius !== undefined);
   return {
     label,
     data: points,
     showLine: width > 0,
+    stepped,
     borderWidth: width,
     borderColor: colour,
     backgroundColor: colour,

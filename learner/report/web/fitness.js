@@ -1,7 +1,7 @@
 // How the search went, and how well the model knew the robot.
 import { chooser } from "./dom.js";
 import { Figure } from "./figure.js";
-import { count, counted, figures, fitnessAxis, timeUnit, words } from "./format.js";
+import { counted, figures, fitnessAxis, sampleNote, timeUnit, words } from "./format.js";
 import { average, greatest, grouped, least, pointsOf, total } from "./series.js";
 import { BLUE, CORRECTED, MODEL, MUTED, ROBOT, VERMILION, faded } from "./styles.js";
 
@@ -9,12 +9,6 @@ import { BLUE, CORRECTED, MODEL, MUTED, ROBOT, VERMILION, faded } from "./styles
 
 const PUNCTUATION = { label: "Punctuation", colour: "#c3cad3" };
 const TREND_BINS = 10;
-
-/** @param {RunView} run */
-export function thinningNote({ trials, last_trial: all }) {
-  if (trials.length >= Number(all)) return "";
-  return `Drawn from ${count(trials.length)} of the ${count(all)} trials, spread over the run.`;
-}
 
 /**
  * Each punctuation: the generation that it followed, the robot time at its end, and the fitness
@@ -58,7 +52,7 @@ function lastAtEachTime(generations) {
 
 /** @param {RunView} run @param {Generation[]} generations @param {Statistic} statistic
  * @param {(generation: Generation) => number} xOf @returns {Omit<Plot, "x">} */
-function fitnessCurves(run, generations, statistic, xOf) {
+function fitnessCurves(run, generations, statistic, xOf, stepped = false) {
   const robot = pointsOf(robotRatings(run, xOf), xOf, (item) => item.robot?.[statistic]);
   const model = pointsOf(generations, xOf, (item) => item.model?.[statistic]);
   const corrected = pointsOf(generations, xOf, (item) => item.corrected?.[statistic]);
@@ -72,8 +66,8 @@ function fitnessCurves(run, generations, statistic, xOf) {
         ...(alone || robot.length > 80 ? { colour: ROBOT.colour } : ROBOT),
         points: robot,
       },
-      { label: "Corrected", ...CORRECTED, points: corrected },
-      { label: "Model", ...MODEL, points: model },
+      { label: "Corrected", ...CORRECTED, points: corrected, stepped },
+      { label: "Model", ...MODEL, points: model, stepped },
     ],
     marks: alone ? [] : [{ ...PUNCTUATION, at: robot.map(({ x }) => [x]) }],
   };
@@ -91,7 +85,7 @@ function byGeneration(run, statistic) {
       max: generations[generations.length - 1].number,
     },
     ...fitnessCurves(run, generations, statistic, (item) => item.number),
-    caption: `The ${statistic} of each generation, and of the robot's trials at each punctuation.`,
+    caption: `The ${statistic} of each generation, and of the robot's trials at each punctuation. ${sampleNote(generations, run.status.generation, "generation")}`,
   };
 }
 
@@ -105,8 +99,8 @@ function byRobotTime(run, statistic) {
   const standing = run.generations.slice(-1).map((last) => ({ ...last, robot_seconds: used }));
   return {
     x: { title: `Robot time (${unit.name})`, min: 0 },
-    ...fitnessCurves(run, lastAtEachTime([...run.generations, ...standing]), statistic, xOf),
-    caption: `The ${statistic} of the newest generation at each robot time. ${thinningNote(run)}`,
+    ...fitnessCurves(run, lastAtEachTime([...run.generations, ...standing]), statistic, xOf, true),
+    caption: `The ${statistic} of the newest generation at each robot time. ${sampleNote(run.trials, run.last_trial, "trial")}`,
   };
 }
 
@@ -159,7 +153,7 @@ export function agreementPlot(run) {
       { label: "Trials", colour: faded(BLUE, 0.45), width: 0, marker: "circle", points: trials },
       { label: "Agreement", colour: MUTED, width: 1, dash: [4, 4], points: agreement },
     ],
-    caption: `${most > 1 ? "A larger circle is more trials. " : ""}${thinningNote(run)}`,
+    caption: `${most > 1 ? "A larger circle is more trials. " : ""}${sampleNote(run.trials, run.last_trial, "trial")}`,
   };
 }
 
@@ -179,7 +173,7 @@ export function parametersPlot(champion) {
     return { x, y, low: x - margin, high: x + margin, note: details[y] };
   });
   return {
-    x: { title: "Shift (prior standard deviations)" },
+    x: { title: "Shift (prior standard deviations)", fromZero: true },
     y: { title: "", names: parameters.map((item) => words(item.name)), details },
     series: [{ colour: BLUE, width: 0, marker: "circle", points }],
     marks: [{ colour: MUTED, at: [[0]] }],

@@ -20,6 +20,12 @@ export function counted(value, noun) {
   return `${count(value)} ${noun}${Number(value) === 1 ? "" : "s"}`;
 }
 
+/** For a caption. @param {unknown[]} drawn @param {number | string} all @param {string} noun */
+export function sampleNote(drawn, all, noun) {
+  if (drawn.length >= Number(all)) return "";
+  return `Drawn from ${count(drawn.length)} of the ${counted(all, noun)}, spread over the run.`;
+}
+
 /** The unit that suits times up to this. @param {number} seconds */
 export function timeUnit(seconds) {
   return seconds < 2 * 3600 ? { name: "min", seconds: 60 } : { name: "h", seconds: 3600 };

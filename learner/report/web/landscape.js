@@ -40,7 +40,7 @@ function landscapePlots(readings, axis, marks = []) {
 
 /** @param {Leg[]} legs @returns {Plot | string} */
 function pathPlot(legs) {
-  if (legs.length === 0) return "These rounds have no traces of the robot's position.";
+  if (legs.length === 0) return "The robot's position is not known for these rounds.";
   const pointsAlong = (/** @type {Leg} */ leg) => leg.x.map((x, i) => ({ x, y: leg.y[i] }));
   let relocations = 0;
   const walks = grouped(legs, (leg) => (leg.restored ? ++relocations : relocations)).map((walk) =>
@@ -130,7 +130,7 @@ export class LandscapePanel {
 
   #redraw() {
     const run = /** @type {RunView} */ (this.#run);
-    const { readings, axis } = this.#choice.apply(run);
+    const { readings, axis, note } = this.#choice.apply(run);
     if (readings.length === 0) return;
     if (!this.#chosen) {
       // The first stretch that the robot walked undisturbed.
@@ -144,7 +144,10 @@ export class LandscapePanel {
     const part = inside.length > 0 && inside.length < readings.length;
     const shade = { label: "Window", colour: faded(SKY, 0.16), at: part ? [[from, to]] : [] };
     const [fitness, difference] = landscapePlots(readings, axis, [shade]);
-    this.#whole[0].show({ ...fitness, caption: "Drag across the figure to choose a window." });
+    this.#whole[0].show({
+      ...fitness,
+      caption: `Drag across the figure to choose a window. ${note}`,
+    });
     this.#whole[1].show(difference);
     const none = "No round is in this window.";
     const enlarged = inside.length > 0 ? landscapePlots(inside, axis) : [none, none];

@@ -2,8 +2,7 @@
 // Fitness Landscape of a GP Controlled Random Morphology Robot".
 import { chooser, offer } from "./dom.js";
 import { Figure } from "./figure.js";
-import { thinningNote } from "./fitness.js";
-import { fitnessAxis, quantityTitle, timeUnit, words } from "./format.js";
+import { fitnessAxis, quantityTitle, sampleNote, timeUnit, words } from "./format.js";
 import { greatest, pointsOf, smoothed } from "./series.js";
 import { BLUE, INK, MUTED, ORANGE, VERMILION, faded, lineStyle } from "./styles.js";
 
@@ -40,7 +39,11 @@ export class ReadingsChoice {
     const readings = run.readings
       .filter((reading) => reading.robot === this.robot.selectedIndex)
       .map((reading) => (name === "fitness" ? reading : { ...reading, fitness: reading.gauge }));
-    return { readings, axis };
+    return {
+      readings,
+      axis,
+      note: sampleNote(run.readings, run.readings.at(-1)?.number ?? 0, "round"),
+    };
   }
 }
 
@@ -86,7 +89,7 @@ function relativePlots(run) {
     );
   const relative = curve("relative_fitness");
   const x = { title: "Trial on the robot", whole: true, min: 0, max: Number(run.last_trial) };
-  const caption = `A moving mean of ${2 * reach + 1} trials. ${thinningNote(run)}`;
+  const caption = `A moving mean of ${2 * reach + 1} trials. ${sampleNote(run.trials, run.last_trial, "trial")}`;
   const fitness = [
     { label: "Evolved controllers", colour: INK, points: curve("robot_fitness") },
     { label: "Reference 1", colour: BLUE, dash: [7, 3], points: curve("reference_fitness") },
@@ -117,7 +120,7 @@ export class ReferencePanel {
   /** @param {RunView} run With at least one reading. */
   update(run) {
     this.#run = run;
-    const { readings, axis } = this.#choice.apply(run);
+    const { readings, axis, note } = this.#choice.apply(run);
     const unit = timeUnit(run.status.robot_seconds_used);
     /** @type {PlaceOf} */
     const xOf = (reading) => reading.robot_seconds / unit.seconds;
@@ -126,8 +129,7 @@ export class ReferencePanel {
       y: axis,
       series: referenceSeries(readings, xOf),
       marks: readingMarks(readings, xOf),
-      caption:
-        "The same controllers, run again and again. While the gate is shut, robot results select nothing.",
+      caption: `The same controllers, run again and again. While the gate is shut, robot results select nothing. ${note}`,
     });
     relativePlots(run).forEach((plot, i) => this.#relative[i].show(plot));
   }

@@ -93,8 +93,10 @@ function budgetsPlot(world, arms) {
       }),
     ),
   }));
+  const budgets = arms.flat().map((row) => row.budget_minutes);
+  const range = { min: least(budgets) / 1.3, max: greatest(budgets) * 1.3 };
   return {
-    x: { title: "Robot time allowed (min)", logarithmic: true },
+    x: { title: "Robot time allowed (min)", logarithmic: true, ...range },
     y: fitnessAxis(world, "True fitness"),
     series,
     caption: MEANS,

@@ -219,6 +219,8 @@ interface Series extends Style {
   // Without one, it is not in the legend.
   label?: string;
   points: Point[];
+  // Each value holds until the next.
+  stepped?: boolean;
 }
 
 interface Axis {
