@@ -187,7 +187,7 @@ class CommandLine {
     command.add_option("--champion", report.champion, "The champion, as code for an Arduino")
         ->transform(CLI::IsMember({"sketch", "header"}, CLI::ignore_case))
         ->excludes(table);
-    command.add_option("--rig", report.rig, "Gives a box-pushing sketch its pins and trims")
+    command.add_option("--rig", report.rig, "Gives the sketch the robot's own settings")
         ->type_name("RIG.yaml");
     command.add_option("-o,--output", report.output, "A new file, in place of standard output")
         ->type_name("FILE");

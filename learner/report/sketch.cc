@@ -11,6 +11,7 @@
 #include "learner/report/embedded.h"
 #include "learner/report/task_views.h"
 #include "punctuate/v1/rig.pb.h"
+#include "tasks/crawler/interpreter.h"
 
 namespace punctuate::report {
 namespace {
@@ -138,12 +139,32 @@ const uint16_t kBoxMargin = %d;
       millimetres(board.box_margin()));
 }
 
-constexpr char kCrawlerSettings[] = R"(// Servos 0 to 6. Pulses are in microseconds.
+absl::StatusOr<std::string> CrawlerSettings(const v1::CrawlerRig& rig) {
+  if (!rig.servos().empty() && rig.servos_size() != crawler::kServos) {
+    return BadOption("crawler.servos", rig.servos_size(), "must list ", crawler::kServos,
+                     " servos, or none");
+  }
+  std::string rows;
+  for (int i = 0; i < crawler::kServos; ++i) {
+    const auto& servo = rig.servos().empty() ? v1::CrawlerServo::default_instance() : rig.servos(i);
+    absl::StrAppendFormat(&rows, "    {%.0f, %.0f, %.0f, %g},\n", servo.centre(), servo.min_pulse(),
+                          servo.max_pulse(), (servo.reversed() ? -1 : 1) * rig.pulse_per_degree());
+  }
+  return absl::StrCat(
+      R"(// In microseconds. per_degree is negative for a servo that turns the other way.
+struct ServoPulses {
+  int16_t centre;
+  int16_t least;
+  int16_t greatest;
+  float per_degree;
+};
+
+// Servos 0 to 6.
 const uint8_t kServoPins[] = {2, 3, 4, 5, 6, 7, 8};
-const int16_t kCentrePulses[] = {1500, 1500, 1500, 1500, 1500, 1500, 1500};
-// Negative for a servo that turns the other way.
-const int8_t kPulsePerDegree[] = {11, 11, 11, 11, 11, 11, 11};
-)";
+const ServoPulses kServoPulses[] = {
+)",
+      rows, "};\n");
+}
 
 }  // namespace
 
@@ -162,13 +183,17 @@ absl::StatusOr<std::string> ChampionSketch(RunFile& file, const std::string& rig
   }
   v1::Rig rig;
   if (!rig_file.empty()) {
-    if (!box_push) return BadInput("--rig is for box pushing; set a crawler's pins in the sketch");
     RETURN_IF_ERROR(ConfigReader(&rig).ReadFile(rig_file));
+    if (!SameName(rig.task(), champion.header.robot.task())) {
+      return BadInput(rig_file, " is a rig for ", rig.task(), ", not ",
+                      champion.header.robot.task());
+    }
   }
+  ASSIGN_OR_RETURN(const std::string settings, box_push ? BoardSettings(rig.arduino().board())
+                                                        : CrawlerSettings(rig.crawler()));
   ASSIGN_OR_RETURN(const std::string code, ControllerCode(champion));
-  return absl::StrCat(champion.comment, "\n#include <Arduino.h>\n\n",
-                      box_push ? BoardSettings(rig.arduino().board()) : kCrawlerSettings, "\n",
-                      code, "\n", kServoPulses, "\n", box_push ? kBoxPushSketch : kCrawlerSketch);
+  return absl::StrCat(champion.comment, "\n#include <Arduino.h>\n\n", settings, "\n", code, "\n",
+                      kServoPulses, "\n", box_push ? kBoxPushSketch : kCrawlerSketch);
 }
 
 }  // namespace punctuate::report
