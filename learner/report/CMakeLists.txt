@@ -3,7 +3,7 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
 
 # A library of its own, so that editing one of these files compiles nothing else.
-file(GLOB texts CONFIGURE_DEPENDS web/*.js web/page.* arduino/*)
+file(GLOB texts CONFIGURE_DEPENDS web/*.css web/*.html web/*.js arduino/*)
 set(embedded ${PROJECT_BINARY_DIR}/generated/embedded.cc)
 add_custom_command(OUTPUT ${embedded} DEPENDS embed.cmake ${texts} ${CHART_JS}
   COMMAND ${CMAKE_COMMAND} -DCHART_JS=${CHART_JS} -DOUTPUT=${embedded}
