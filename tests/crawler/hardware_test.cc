@@ -39,7 +39,7 @@ class CrawlerHardware : public Programs {
   Command ExecutorWith(const Command& more_settings,
                        const std::string& file = SourcePath("examples/rigs/crawler.yaml")) const {
     Command command = {"env",
-                       "LD_PRELOAD=" EVDEV_STAND_IN,
+                       absl::StrCat("LD_PRELOAD=", EVDEV_STAND_IN),
                        "ASAN_OPTIONS=verify_asan_link_order=0",
                        ProgramPath("punctuate-executor"),
                        file,
@@ -290,6 +290,12 @@ TEST_F(CrawlerHardware, TheRigSaysHowEachServoAndTheMouseAreMounted) {
   experiment.mutable_crawler()->set_servo_range(30);
   RunOne("(SETSERVO0 (SETSERVO6 10))");
   EXPECT_THAT(Record().pulses, testing::ElementsAre(1610, 1500, 1500, 1500, 1500, 1500, 1290));
+}
+
+TEST_F(CrawlerHardware, KeepsTheExecutorContract) {
+  Boot();
+  const Finished check = Run(Punctuate({"check", address, "--quick", "--yes"}));
+  EXPECT_EQ(check.status, 0) << check.out << check.err;
 }
 
 TEST_F(CrawlerHardware, ASlowLineNeedsSlowerRules) {
