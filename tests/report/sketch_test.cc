@@ -97,7 +97,11 @@ TEST_F(Sketches, MoveTheCrawlersServosOnTime) {
   EXPECT_THAT(Run(Punctuate({"export", "a.run", "--champion", "sketch"})).err,
               testing::HasSubstr("has no champion"));
   SetChampion("a.run", kWalker);
-  const auto board = Flash("a.run", {});
+  scratch.Write("rig.yaml", R"(task: crawler
+crawler:
+  servos: [{min_pulse: 1200}, {}, {}, {centre: 1450, reversed: true}, {}, {}, {}])");
+  const auto board = Flash("a.run", {"--rig", "rig.yaml"});
+  const colony::EmulatedServo limited(board.get(), 2 + 0, 0, false);
   const colony::EmulatedServo moving(board.get(), 2 + 3, 0, false);
   const colony::EmulatedServo unused(board.get(), 2 + 6, 0, false);
   // Four commands of 4.2 ms, and delays of 240 and 260 ms.
@@ -106,7 +110,8 @@ TEST_F(Sketches, MoveTheCrawlersServosOnTime) {
     for (const auto& [time, degrees] :
          {std::pair(0.04, 40), {0.24, 40}, {0.29, -40}, {0.51, -40}}) {
       board->RunUntil(execution * kExecution + time);
-      EXPECT_NEAR(moving.PulseUs().value(), 1500 + 11 * degrees, 10) << execution << " " << time;
+      EXPECT_NEAR(limited.PulseUs().value(), degrees > 0 ? 1940 : 1200, 10);
+      EXPECT_NEAR(moving.PulseUs().value(), 1450 - 11 * degrees, 10) << execution << " " << time;
       EXPECT_NEAR(unused.PulseUs().value(), 1500, 10);
     }
   }

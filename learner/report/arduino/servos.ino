@@ -14,8 +14,8 @@ ISR(TIMER1_COMPA_vect) {
     wait = servo_pulses[servo];
   }
   spent = servo < kServoCount ? spent + wait : 0;
-  // The timer counts half microseconds.
-  OCR1A += 2 * wait;
+  // The timer counts half microseconds, and ending a pulse takes about five whole ones.
+  OCR1A = TCNT1 + 2 * (wait - 5);
 }
 
 void SetPulse(uint8_t servo, int16_t microseconds) {

@@ -1,7 +1,7 @@
 // A run made only of readings: Figures 4 to 8 of Dittrich et al.
 import { numberField } from "./dom.js";
 import { Figure } from "./figure.js";
-import { write } from "./paint.js";
+import { outline, rectangle, write } from "./paint.js";
 import { ReadingsChoice, readingMarks, referenceSeries } from "./references.js";
 import { axesAround } from "./scene.js";
 import { grouped, pointsOf } from "./series.js";
@@ -40,7 +40,7 @@ function landscapePlots(readings, axis, marks = []) {
 
 /** @param {Leg[]} legs @returns {Plot | string} */
 function pathPlot(legs) {
-  if (legs.length === 0) return "These rounds have no traces of the robot's position.";
+  if (legs.length === 0) return "The robot's position is not known for these rounds.";
   const pointsAlong = (/** @type {Leg} */ leg) => leg.x.map((x, i) => ({ x, y: leg.y[i] }));
   let relocations = 0;
   const walks = grouped(legs, (leg) => (leg.restored ? ++relocations : relocations)).map((walk) =>
@@ -80,7 +80,9 @@ function pathPlot(legs) {
       for (const leg of labelled) {
         if (Math.hypot(x(leg.x[0]) - u, y(leg.y[0]) - v) < 26) continue;
         [u, v] = [x(leg.x[0]), y(leg.y[0])];
-        write(context, leg.reading, u + 7, v - 9, { bold: true });
+        const backing = rectangle(u + 6, v - 17, u + 9 + 7 * leg.reading.length, v - 4);
+        outline(context, backing, { colour: INK, width: 0 }, faded("#ffffff", 0.85));
+        write(context, leg.reading, u + 7, v - 10, { bold: true });
       }
     },
     caption: "Seen from above, in the chosen window. The numbers are rounds.",
@@ -128,7 +130,7 @@ export class LandscapePanel {
 
   #redraw() {
     const run = /** @type {RunView} */ (this.#run);
-    const { readings, axis } = this.#choice.apply(run);
+    const { readings, axis, note } = this.#choice.apply(run);
     if (readings.length === 0) return;
     if (!this.#chosen) {
       // The first stretch that the robot walked undisturbed.
@@ -142,7 +144,10 @@ export class LandscapePanel {
     const part = inside.length > 0 && inside.length < readings.length;
     const shade = { label: "Window", colour: faded(SKY, 0.16), at: part ? [[from, to]] : [] };
     const [fitness, difference] = landscapePlots(readings, axis, [shade]);
-    this.#whole[0].show({ ...fitness, caption: "Drag across the figure to choose a window." });
+    this.#whole[0].show({
+      ...fitness,
+      caption: `Drag across the figure to choose a window. ${note}`,
+    });
     this.#whole[1].show(difference);
     const none = "No round is in this window.";
     const enlarged = inside.length > 0 ? landscapePlots(inside, axis) : [none, none];
