@@ -9,10 +9,13 @@ first_seed: 1001  # Seeds below 1000 were used in tuning.
 
 arms:
   - label: biasing
-    options: {strategy: fitness_biasing, references: {pick: 0}}
+    options:
+      strategy: fitness_biasing
+      fitness_biasing: &small {every: 5, individuals: 4, episodes: 3}
+      references: {pick: 0}
   - label: biasing with references
     baseline: biasing
-    options: {strategy: fitness_biasing, references: {pick: 2}}
+    options: {strategy: fitness_biasing, fitness_biasing: *small, references: {pick: 2}}
   - label: adaptive
     budgets: [2h]
     options: {references: {pick: 0}}

@@ -15,9 +15,9 @@ namespace {
 // not.
 constexpr int64_t kBusyRatio = 8;
 constexpr int64_t kCalmRatio = 32;
-// References are picked from this many trials, and picked again if the first has done no better
-// than nothing after this many rounds.
-constexpr int kTrialsToPickFrom = 24;
+// References are picked from the latest trials, once those hold this many episodes. They are picked
+// again if the first has done no better than nothing after this many rounds.
+constexpr int kEpisodesToPickFrom = 24;
 constexpr uint64_t kRoundsOnProbation = 8;
 
 int64_t ReferenceCount(const Setting& setting) {
@@ -173,8 +173,9 @@ class References : public Transfer {
   }
 
   void Notice(const RobotTrial& result) {
-    if (state_.seen_size() == kTrialsToPickFrom) state_.mutable_seen()->DeleteSubrange(0, 1);
+    if (state_.seen_size() == kEpisodesToPickFrom) state_.mutable_seen()->DeleteSubrange(0, 1);
     v1::ReferencesState::Seen& seen = *state_.add_seen();
+    seen.set_episodes(result.trial.episodes());
     *seen.mutable_controller() = result.trial.controller();
     for (const v1::Episode& episode : result.episodes) {
       seen.set_gauge(seen.gauge() + GaugeOf(setting_.robot, episode) / result.trial.episodes());
@@ -187,7 +188,10 @@ class References : public Transfer {
       return track.level().count() == kRoundsOnProbation && !IsPositive(track);
     };
     v1::RoundsState& rounds = *state_.mutable_rounds();
-    if (state_.seen_size() < kTrialsToPickFrom || GateIsShut() ||
+    int64_t episodes = 0;
+    for (const v1::ReferencesState::Seen& seen : state_.seen()) episodes += seen.episodes();
+    if (episodes < kEpisodesToPickFrom || state_.seen_size() < ReferenceCount(setting_) ||
+        GateIsShut() ||
         !(rounds.references().empty() || std::all_of(tracks().begin(), tracks().end(), useless))) {
       return;
     }
