@@ -1,5 +1,6 @@
 #include "core/tree.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
@@ -65,7 +66,9 @@ class TreeParser {
     if (token_ == "(") return Open();
     float& constant = tree_.emplace_back().constant;
     if (absl::SimpleAtof(token_, &constant) && std::isfinite(constant)) return absl::OkStatus();
-    return Refuse(Quoted(), " is not a finite number; a function needs a ( before it");
+    return Refuse(Quoted(), " is not a finite number",
+                  absl::ascii_isalpha(token_[0]) ? "; a function needs a ( before it"
+                                                 : ", written as in -12.5");
   }
 
   absl::Status Open() {
@@ -97,7 +100,7 @@ class TreeParser {
                   function.arity() == 1 ? " argument" : " arguments", ", not ", given);
   }
 
-  std::string Quoted() const { return "'" + absl::CHexEscape(token_.substr(0, 30)) + "'"; }
+  std::string Quoted() const { return "'" + absl::Utf8SafeCHexEscape(token_.substr(0, 30)) + "'"; }
 
   template <typename... Parts>
   absl::Status Refuse(const Parts&... cause) const {

@@ -225,7 +225,7 @@ class Adaptive : public Transfer {
     v1::Champion& champion = *state_.mutable_champion() =
         MakeChampion(best.controller(), possible(fitness.mean),
                      fitted ? absl::StrCat("the model, fitted to and biased by ", state_.episodes(),
-                                           " robot episodes")
+                                           " robot episodes", DriftWarning(setting_.robot))
                             : "the model alone");
     champion.mutable_interval()->set_low(
         possible(fitness.mean - 1.96 * std::sqrt(fitness.variance)));

@@ -53,7 +53,13 @@ class RobotOnly : public Control {
       return decision;
     }
     if (evolution_.generation() >= setting_.experiment.generations()) return AllGenerationsDone();
-    if (EpisodesIn(evolution_.Ask().batch) > situation.episodes_left) return BudgetSpent();
+    if (const int64_t episodes = EpisodesIn(evolution_.Ask().batch);
+        episodes > situation.episodes_left) {
+      return Decision{.finished =
+                          absl::StrCat("the budget is not sure to pay for another generation, of ",
+                                       episodes, " episodes of up to ",
+                                       setting_.robot.longest_episode_seconds(), " s each")};
+    }
     for (const v1::Trial& trial : evolution_.Ask().batch.trials())
       decision.trials.push_back({trial});
     return decision;

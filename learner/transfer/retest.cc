@@ -5,6 +5,7 @@
 #include "core/controller.h"
 #include "core/random.h"
 #include "core/statistics.h"
+#include "learner/transfer/evolution.h"
 
 namespace punctuate {
 namespace {
@@ -52,13 +53,15 @@ class Retest : public Transfer {
     const double scale = setting_.robot.episodes_per_fitness();
     champion.mutable_interval()->set_low(bounds->low * scale);
     champion.mutable_interval()->set_high(bounds->high * scale);
-    // A handful of episodes is a poor estimate alone, so the strategy's counts as one more trial.
+    const bool binary = setting_.robot.binary_score();
+    // A handful of 0s and 1s is a poor estimate alone, so the strategy's counts as one more trial.
     const auto count = static_cast<double>(scores.count());
-    const double blend =
-        (scores.mean() * count + champion.estimated_fitness()) / (count + scale) * scale;
-    champion.set_estimated_fitness(std::clamp(blend, bounds->low * scale, bounds->high * scale));
-    champion.set_basis(
-        absl::StrCat(scores.count(), " fresh robot episodes, and ", champion.basis()));
+    const double blend = (scores.mean() * count + champion.estimated_fitness()) / (count + scale);
+    champion.set_estimated_fitness(
+        scale * (binary ? std::clamp(blend, bounds->low, bounds->high) : scores.mean()));
+    champion.set_basis(absl::StrCat(scores.count(), " fresh robot episodes",
+                                    DriftWarning(setting_.robot),
+                                    binary ? ", and " + champion.basis() : ""));
     return champion;
   }
 

@@ -4,7 +4,7 @@
 #include "core/random.h"
 #include "learner/runner.h"
 #include "learner/transfer/references.h"
-#include "learner/transfer/references/track.h"
+#include "learner/transfer/references/rounds.h"
 #include "tests/support/fake_world.h"
 #include "tests/support/matchers.h"
 
@@ -195,6 +195,23 @@ TEST_F(ReferencesTest, ARobotThatStaysFlatWhenRestoredIsNotRestoredForEver) {
   AddRobot([&](int) { return ++episodes < 50 ? 1 : 0; });
   EXPECT_GE(Learn().size(), 100);
   EXPECT_EQ(restores, 2);
+}
+
+TEST_F(ReferencesTest, ARelocationWithinARoundIsMarkedOnTheNext) {
+  const Setting setting{lab.experiment, model, model.Describe()};
+  v1::RoundsState state = Must(StartRounds(setting));
+  Decision decision;
+  for (const int restored_before : {1, -1}) {
+    std::vector<RobotTrial> results(2);
+    for (const int reference : {0, 1}) {
+      results[reference].reference = reference;
+      results[reference].episodes.emplace_back().set_restored(reference == restored_before);
+    }
+    ReadRound(setting, results, /*gated=*/true, state, decision);
+  }
+  EXPECT_FALSE(decision.readings.at(0).restored());
+  EXPECT_TRUE(decision.readings.at(1).restored());
+  EXPECT_EQ(state.tracks(0).level().count(), 1);
 }
 
 TEST_F(ReferencesTest, RoundsThinOutOnASteadyRobot) {

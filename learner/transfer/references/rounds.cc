@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/config.h"
 #include "core/controller.h"
@@ -82,13 +83,16 @@ void ReadRound(const Setting& setting, std::span<const RobotTrial> results, bool
     v1::Reading& reading = decision.readings.emplace_back();
     reading.set_number(state.readings());
     reading.set_robot(robot);
-    reading.set_restored(track.restored());
+    // A round with a relocation in its midst compares nothing. The next is the first after it.
+    const bool split =
+        std::any_of(round.begin() + 1, round.end(), std::mem_fn(&v1::Episode::restored));
+    reading.set_restored(track.restored() && !split);
     for (const v1::Episode* episode : round) {
       reading.add_fitness(episode->score() * setting.robot.episodes_per_fitness());
       reading.add_gauge(GaugeOf(setting.robot, *episode));
     }
     track.set_fitness(reading.fitness(0));
-    AddRound({reading.gauge().data(), round.size()}, gated, track);
+    if (!split) AddRound({reading.gauge().data(), round.size()}, gated, track);
     reading.set_landscape(LandscapeOf(track));
     reading.set_gate_shut(!track.gate().empty());
   }

@@ -87,7 +87,7 @@ int Flips(const v1::ReferenceTrack& track, const Pair& pair, double low, double 
 void Shut(std::string why, uint32_t rounds_to_open, v1::ReferenceTrack& track) {
   track.set_gate(std::move(why));
   track.set_rounds_to_open(rounds_to_open);
-track.set_has_shut(true);
+  track.set_has_shut(true);
 }
 
 void Open(v1::ReferenceTrack& track) {
@@ -139,8 +139,9 @@ bool WatchGate(v1::ReferenceTrack& track) {
   if (Flips(track, pair, reversed, usual / 2) >= kFlips) {
     Shut("the order of " + names + " keeps flipping", kFewestRounds, track);
   } else if (track.suspicion() >= kShutLevel) {
-    Shut(absl::StrFormat("%s no longer separate: the lead is %.2g, against the usual %.2g", names,
-                         lead, usual),
+    Shut(absl::StrFormat(
+             "%s no longer separate clearly: the lead has fallen to %.2g from the usual %.2g",
+             names, lead, usual),
          2, track);
   }
   // A round that the usual lead cannot explain would spoil what the next is judged by.
