@@ -26,14 +26,14 @@ ENVIRONMENTS = {
         "--hidden 0 --compute-seconds 0.003",
         "--tune force=0.0005:0.002 --tune gravity=0.0015:0.004",
         "--set force=0.0008 --set gravity=0.0028",
-        (12, 0.2),
+        (12, 0.05),
     ),
     "Acrobot-v1": (
         "--hidden 0 --compute-seconds 0.02",
         "--tune LINK_MASS_2=0.5:3 --tune LINK_LENGTH_1=0.5:2",
         # The model cannot fit the last.
         "--set LINK_MASS_2=1.8 --set LINK_LENGTH_1=1.4 --set LINK_MOI=0.9",
-        (12, 0.2),
+        (24, 0.05),
     ),
 }
 
@@ -89,7 +89,7 @@ def main():
     ]
     if flags.tune:
         seeds = range(101, 101 + flags.seeds)
-        grid = itertools.product((6, 12, 24), (0.05, 0.2))
+        grid = itertools.product((6, 12, 24, 48), (0.05, 0.2))
         arms = [robot_only(10 * EPISODES, *setting) for setting in grid]
     with (
         serving(flags.environment, f"{both} {tunable}") as model,
