@@ -1,7 +1,7 @@
 uint32_t execution_start = 0;
 
 void setup() {
-  for (uint8_t servo = 0; servo < kServoCount; ++servo) SetPulse(servo, kCentrePulses[servo]);
+  for (uint8_t servo = 0; servo < kServoCount; ++servo) SetPulse(servo, kServoPulses[servo].centre);
   StartServos();
   execution_start = micros();
 }
@@ -11,8 +11,9 @@ void loop() {
     ChampionCommand command;
     memcpy_P(&command, &kChampionCommands[i], sizeof(command));
     while (micros() - execution_start < command.microseconds) continue;
-    const int32_t offset = int32_t{command.centidegrees} * kPulsePerDegree[command.servo] / 100;
-    SetPulse(command.servo, kCentrePulses[command.servo] + offset);
+    const ServoPulses& pulses = kServoPulses[command.servo];
+    const float pulse = pulses.centre + pulses.per_degree * command.centidegrees / 100;
+    SetPulse(command.servo, constrain(pulse, pulses.least, pulses.greatest));
   }
   while (micros() - execution_start < kChampionMicroseconds) continue;
   execution_start += kChampionMicroseconds;

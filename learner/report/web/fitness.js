@@ -1,7 +1,7 @@
 // How the search went, and how well the model knew the robot.
 import { chooser } from "./dom.js";
 import { Figure } from "./figure.js";
-import { count, counted, figures, fitnessAxis, timeUnit, words } from "./format.js";
+import { counted, figures, fitnessAxis, sampleNote, timeUnit, words } from "./format.js";
 import { average, greatest, grouped, least, pointsOf, total } from "./series.js";
 import { BLUE, CORRECTED, MODEL, MUTED, ROBOT, VERMILION, faded } from "./styles.js";
 
@@ -10,18 +10,12 @@ import { BLUE, CORRECTED, MODEL, MUTED, ROBOT, VERMILION, faded } from "./styles
 const PUNCTUATION = { label: "Punctuation", colour: "#c3cad3" };
 const TREND_BINS = 10;
 
-/** @param {RunView} run */
-export function thinningNote({ trials, last_trial: all }) {
-  if (trials.length >= Number(all)) return "";
-  return `Drawn from ${count(trials.length)} of the ${count(all)} trials, spread over the run.`;
-}
-
 /**
  * Each punctuation: the generation that it followed, the robot time at its end, and the fitness
  * that the robot gave the search's controllers.
  * @param {RunView} run
  */
-function visitsOf({ trials, generations, robot, status }) {
+function visitsOf({ trials, generations, status }) {
   // It is 1 unless the trials are thinned.
   const stretch = status.robot_seconds_used / total(trials.map((trial) => trial.robot_seconds));
   let seconds = 0;
@@ -33,17 +27,22 @@ function visitsOf({ trials, generations, robot, status }) {
     const values = visit.flatMap((trial) =>
       trial.reference === undefined ? (trial.robot_fitness ?? []) : [],
     );
-    if (values.length === 0) return [];
-    const rated = { mean: average(values), best: (robot.minimise ? least : greatest)(values) };
-    return [{ number: generations[passed - 1]?.number ?? 0, robot_seconds: seconds, robot: rated }];
+    const number = generations[passed - 1]?.number ?? 0;
+    return values.length > 0 ? [{ number, robot_seconds: seconds, values }] : [];
   });
 }
 
-/** The generations that ran on the robot, or else the visits between generations.
- * @param {RunView} run @returns {Generation[]} */
-export function robotRatings(run) {
+/** The generations that ran on the robot, or else the visits between generations. Visits at one
+ * place along the axis are pooled.
+ * @param {RunView} run @param {(generation: Generation) => number} xOf @returns {Generation[]} */
+export function robotRatings(run, xOf) {
   const rated = run.generations.filter((generation) => generation.robot);
-  return rated.length > 0 ? rated : visitsOf(run);
+  if (rated.length > 0) return rated;
+  return grouped(visitsOf(run), xOf).map((visits) => {
+    const values = visits.flatMap((visit) => visit.values);
+    const best = (run.robot.minimise ? least : greatest)(values);
+    return { ...visits[0], robot: { mean: average(values), best } };
+  });
 }
 
 /** The last generation before each rise in robot time. @param {Generation[]} generations */
@@ -53,14 +52,8 @@ function lastAtEachTime(generations) {
 
 /** @param {RunView} run @param {Generation[]} generations @param {Statistic} statistic
  * @param {(generation: Generation) => number} xOf @returns {Omit<Plot, "x">} */
-function fitnessCurves(run, generations, statistic, xOf) {
-  const rated = robotRatings(run);
-  // Several visits can fall between the same two generations.
-  const pooled = statistic === "mean" ? average : run.robot.minimise ? least : greatest;
-  const robot = grouped(
-    pointsOf(rated, xOf, (item) => item.robot?.[statistic]),
-    ({ x }) => x,
-  ).map((visits) => ({ x: visits[0].x, y: pooled(visits.map(({ y }) => y)) }));
+function fitnessCurves(run, generations, statistic, xOf, stepped = false) {
+  const robot = pointsOf(robotRatings(run, xOf), xOf, (item) => item.robot?.[statistic]);
   const model = pointsOf(generations, xOf, (item) => item.model?.[statistic]);
   const corrected = pointsOf(generations, xOf, (item) => item.corrected?.[statistic]);
   // With no model, every generation is on the robot, and none is a punctuation.
@@ -73,8 +66,8 @@ function fitnessCurves(run, generations, statistic, xOf) {
         ...(alone || robot.length > 80 ? { colour: ROBOT.colour } : ROBOT),
         points: robot,
       },
-      { label: "Corrected", ...CORRECTED, points: corrected },
-      { label: "Model", ...MODEL, points: model },
+      { label: "Corrected", ...CORRECTED, points: corrected, stepped },
+      { label: "Model", ...MODEL, points: model, stepped },
     ],
     marks: alone ? [] : [{ ...PUNCTUATION, at: robot.map(({ x }) => [x]) }],
   };
@@ -83,7 +76,7 @@ function fitnessCurves(run, generations, statistic, xOf) {
 /** @param {RunView} run @param {Statistic} statistic @returns {Plot | string} */
 function byGeneration(run, statistic) {
   const { generations } = run;
-  if (generations.length === 0) return "The first generation has not been rated yet.";
+  if (generations.length === 0) return "No generation has been recorded yet.";
   return {
     x: {
       title: "Generation",
@@ -92,7 +85,7 @@ function byGeneration(run, statistic) {
       max: generations[generations.length - 1].number,
     },
     ...fitnessCurves(run, generations, statistic, (item) => item.number),
-    caption: `The ${statistic} of each generation, and of the robot's trials at each punctuation.`,
+    caption: `The ${statistic} of each generation, and of the robot's trials at each punctuation. ${sampleNote(generations, run.status.generation, "generation")}`,
   };
 }
 
@@ -106,8 +99,8 @@ function byRobotTime(run, statistic) {
   const standing = run.generations.slice(-1).map((last) => ({ ...last, robot_seconds: used }));
   return {
     x: { title: `Robot time (${unit.name})`, min: 0 },
-    ...fitnessCurves(run, lastAtEachTime([...run.generations, ...standing]), statistic, xOf),
-    caption: `The ${statistic} of the newest generation at each robot time. ${thinningNote(run)}`,
+    ...fitnessCurves(run, lastAtEachTime([...run.generations, ...standing]), statistic, xOf, true),
+    caption: `The ${statistic} of the newest generation at each robot time. ${sampleNote(run.trials, run.last_trial, "trial")}`,
   };
 }
 
@@ -160,7 +153,7 @@ export function agreementPlot(run) {
       { label: "Trials", colour: faded(BLUE, 0.45), width: 0, marker: "circle", points: trials },
       { label: "Agreement", colour: MUTED, width: 1, dash: [4, 4], points: agreement },
     ],
-    caption: `${most > 1 ? "A larger circle is more trials. " : ""}${thinningNote(run)}`,
+    caption: `${most > 1 ? "A larger circle is more trials. " : ""}${sampleNote(run.trials, run.last_trial, "trial")}`,
   };
 }
 
@@ -180,7 +173,7 @@ export function parametersPlot(champion) {
     return { x, y, low: x - margin, high: x + margin, note: details[y] };
   });
   return {
-    x: { title: "Shift (prior standard deviations)" },
+    x: { title: "Shift (prior standard deviations)", fromZero: true },
     y: { title: "", names: parameters.map((item) => words(item.name)), details },
     series: [{ colour: BLUE, width: 0, marker: "circle", points }],
     marks: [{ colour: MUTED, at: [[0]] }],
