@@ -167,9 +167,10 @@ absl::Status Conduct(const Flags& flags, Lab& lab, const RunHeader& header, cons
   file.reset();
   if (checkpoint.ok()) return PrintOutcome(flags, lab.task.get(), header, *checkpoint, path);
   if (absl::IsInvalidArgument(checkpoint.status())) return checkpoint.status();
-  return absl::AbortedError(
-      absl::StrCat(checkpoint.status().message(),
-                   ". Earlier results are safe. To go on: ", ResumeCommand(flags, path)));
+  return absl::AbortedError(absl::StrCat(
+      checkpoint.status().message(),
+      ". Earlier results are safe. To go on: ", ResumeCommand(flags, path),
+      lab.experiment.model().empty() ? "" : " (with --model if its address has changed)"));
 }
 
 struct EarlierRun {

@@ -231,7 +231,7 @@ class Adaptive : public Transfer {
         possible(fitness.mean - 1.96 * std::sqrt(fitness.variance)));
     champion.mutable_interval()->set_high(
         possible(fitness.mean + 1.96 * std::sqrt(fitness.variance)));
-    if (fitted) ReportFit(model(), state_, champion);
+    if (fitted) ReportFit(setting_, state_, champion);
     return decision;
   }
 

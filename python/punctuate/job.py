@@ -47,16 +47,18 @@ def _write_result(
     world: World, result: Result, want_trace: bool, episode: world_pb2.Episode
 ) -> None:
     """Raises Fault for what the learner would refuse, which must stay out of the journal."""
+    if result.score is None:
+        raise Fault("the function returned nothing; return a score or a Result")
     episode.score = score = float(result.score)
     if not abs(score) <= _LARGEST or (score < 0 and not world.signed):
         raise Fault(f"the function gave the impossible score {score}")
+    if unknown := set(result.measurements) - {each.name for each in world.measurements}:
+        raise Fault(f"the world does not declare all of {', '.join(sorted(unknown))}")
     for measurement in world.measurements:
         value = result.measurements.get(measurement.name)
         if value is None or not abs(value) <= _LARGEST:
             raise Fault(f"the function gave {value} for the measurement {measurement.name}")
         episode.measurements.append(float(value))
-    if len(result.measurements) > len(world.measurements):
-        raise Fault(f"the world does not declare all of {', '.join(result.measurements)}")
     if result.seconds is not None:
         if not 1e-6 <= result.seconds <= _WEEK:
             raise Fault(f"the function gave an episode of {result.seconds} seconds")

@@ -76,7 +76,10 @@ class Programs : public testing::Test {
       records += generation.SerializeAsString();
     }
     for (const RobotTrial& trial : Must(file->ReadRobotTrials(0))) {
-      for (const v1::Episode& episode : trial.episodes) records += episode.SerializeAsString();
+      for (v1::Episode episode : trial.episodes) {
+        episode.clear_robot();
+        records += episode.SerializeAsString();
+      }
     }
     return absl::StrCat(summary.champion(), " ", summary.estimated_fitness(), ", ",
                         summary.robot_trials(), " trials, ", summary.robot_episodes(),

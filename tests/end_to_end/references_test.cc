@@ -55,7 +55,9 @@ TEST_F(Drifting, ALandscapeNeedsTwoSoundControllers) {
 
 TEST_F(Drifting, ReferencesAreChargedAndRecordedAndAreTheSameOverGrpc) {
   const Command flags = {
-      "--gap", "battery", "--set", "references.pick=2", "--set", "references.every=30"};
+      "--gap", "battery",
+      "--set", absl::StrCat("references.controllers=", kSeeker, ",", Spinner()[1]),
+      "--set", "references.every=12"};
   const v1::RunSummary summary = Summary(LearnSmall("run") + flags);
   const auto file = Open("run");
   int references = 0;

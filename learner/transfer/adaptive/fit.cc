@@ -63,8 +63,8 @@ void FitEnsemble(const Setting& setting, Random random, v1::AdaptiveState& state
   state.set_misfit(std::max(evidence->Misfit(MeanOf(state.ensemble())), from_traces ? 0 : 0.05));
 }
 
-void ReportFit(const v1::WorldDescription& model, const v1::AdaptiveState& state,
-               v1::Champion& champion) {
+void ReportFit(const Setting& setting, const v1::AdaptiveState& state, v1::Champion& champion) {
+  const v1::WorldDescription& model = setting.model.Describe();
   const std::vector<Sample> marginals = Marginals(state.ensemble());
   for (int i = 0; i < model.parameters_size(); ++i) {
     const v1::Quantity& parameter = model.parameters(i);
@@ -78,6 +78,14 @@ void ReportFit(const v1::WorldDescription& model, const v1::AdaptiveState& state
   }
   for (std::string& text : Differences(model, state.ensemble()))
     champion.add_findings(std::move(text));
+  if (state.traced().empty() && !champion.findings().empty()) {
+    const bool wasted =
+        !setting.robot.trace_channels().empty() && !setting.experiment.model().empty();
+    champion.add_findings(absl::StrCat(
+        "was fitted by scores and measurements alone, so other values may explain it as well",
+        wasted ? "; to use its traces, give each episode's start, and the model the same channels"
+               : ""));
+  }
   if (!state.traced().empty() && state.misfit() > 0.05) {
     champion.add_findings(absl::StrCat("does what the model cannot in ",
                                        std::lround(100 * state.misfit()), "% of its traces"));

@@ -24,7 +24,6 @@ std::unique_ptr<Evidence> ReadKeptTraces(const Setting& setting, const v1::Adapt
 void FitEnsemble(const Setting& setting, Random random, v1::AdaptiveState& state);
 
 // Adds the fitted parameters, and in plain words how they differ from the model's.
-void ReportFit(const v1::WorldDescription& model, const v1::AdaptiveState& state,
-               v1::Champion& champion);
+void ReportFit(const Setting& setting, const v1::AdaptiveState& state, v1::Champion& champion);
 
 }  // namespace punctuate

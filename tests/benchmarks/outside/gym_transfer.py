@@ -18,8 +18,8 @@ from pathlib import Path
 
 EPISODES = 30
 FRESH_EPISODES = 50
-# The step is that of examples/gym/pendulum.yaml. One episode each keeps the benchmark short.
-ON_MODEL = ("cma.step=0.05", "cma.episodes=1")
+# The step is that of examples/gym/pendulum.yaml.
+ON_MODEL = ("cma.step=0.05",)
 # For each: flags of both servers, of the model and of the robot; and what --tune chose.
 ENVIRONMENTS = {
     "MountainCar-v0": (
