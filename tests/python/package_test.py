@@ -75,7 +75,7 @@ class Package(Programs):
     def test_a_result_that_the_learner_would_refuse_is_a_fault(self):
         x = {"x": 0}
         for result, reason in [
-            (None, "TypeError"),
+            (None, "returned nothing"),
             (1.0, "None for the measurement x"),
             (punctuate.Result(1, {"x": 0, "y": 0}), "does not declare"),
             (punctuate.Result(1, x, [[1, 2], [3]]), "row 2 of the trace"),
