@@ -16,6 +16,9 @@ arms:
     options: {strategy: fitness_biasing, budget: 30m}
   - label: adaptive
     options: {budget: 30m}
+  - label: adaptive with references
+    baseline: adaptive
+    options: {budget: 30m, references: {pick: 2}}
 
 oracles:
   - enabled: false

@@ -129,6 +129,10 @@ v1::StudyReport MakeReport(const Plan& plan, const Results& results, const Basel
     for (const v1::StudyResult* cell : cells) row.add_true_fitnesses(cell->true_fitness());
     if (!baselines[i].empty()) row.set_baseline(plan.series[*series.baseline].arm);
     AddComparisons(cells, baselines[i], oracles, row);
+    // The gap is that from using no robot at all.
+    if (series.baseline &&
+        results.At(plan.series[*series.baseline].keys[0]).ledger().robot_episodes() > 0)
+      row.clear_gap_closed();
     AddIntervals(cells, row);
     AddCosts(cells, timing, row);
   }

@@ -231,6 +231,7 @@ class Adaptive : public Transfer {
         possible(fitness.mean - 1.96 * std::sqrt(fitness.variance)));
     champion.mutable_interval()->set_high(
         possible(fitness.mean + 1.96 * std::sqrt(fitness.variance)));
+    if (IntervalWouldMislead(setting_.robot)) champion.clear_interval();
     if (fitted) ReportFit(setting_, state_, champion);
     return decision;
   }

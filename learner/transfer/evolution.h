@@ -42,6 +42,11 @@ absl::StatusOr<double> FreshModelFitness(const Setting& setting, const v1::Contr
 
 v1::Champion MakeChampion(const v1::Controller& controller, double fitness, std::string basis);
 
+// Graded scores give a narrow interval, and on a robot that drifts it says little of other times.
+inline bool IntervalWouldMislead(const v1::WorldDescription& robot) {
+  return robot.has_state() && !robot.binary_score();
+}
+
 // For a champion's basis, after the episodes that it rests on.
 inline const char* DriftWarning(const v1::WorldDescription& robot) {
   return robot.has_state() ? " (the robot drifts, and may do otherwise at other times)" : "";

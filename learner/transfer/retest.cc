@@ -53,6 +53,7 @@ class Retest : public Transfer {
     const double scale = setting_.robot.episodes_per_fitness();
     champion.mutable_interval()->set_low(bounds->low * scale);
     champion.mutable_interval()->set_high(bounds->high * scale);
+    if (IntervalWouldMislead(setting_.robot)) champion.clear_interval();
     const bool binary = setting_.robot.binary_score();
     // A handful of 0s and 1s is a poor estimate alone, so the strategy's counts as one more trial.
     const auto count = static_cast<double>(scores.count());

@@ -89,6 +89,7 @@ TEST_F(Drifting, TheCrawlerLearnsWithEachStrategy) {
                                            budget + Command{"--strategy", strategy});
     EXPECT_THAT(summary.champion(), testing::StartsWith("(")) << strategy;
     EXPECT_GT(summary.robot_trials(), 0) << strategy;
+    EXPECT_FALSE(summary.has_interval()) << strategy;
     EXPECT_GT(summary.true_fitness(), 0) << strategy;
   }
 }

@@ -169,6 +169,7 @@ void AddRound(std::span<const double> gauges, bool gated, v1::ReferenceTrack& tr
     });
   }
   track.clear_restored();
+  track.set_discriminating(LandscapeOf(track) == v1::Reading::DISCRIMINATING);
 }
 
 v1::Reading::Landscape LandscapeOf(const v1::ReferenceTrack& track) {
@@ -179,8 +180,9 @@ v1::Reading::Landscape LandscapeOf(const v1::ReferenceTrack& track) {
   v1::SeriesSums leads;
   for (const v1::Vector& round : track.recent()) AddTo(pair.Lead(round), leads);
   const double size = track.size().mean();
-  if (IsClear(leads, 0.05) && std::abs(leads.mean()) > size / 10)
-    return v1::Reading::DISCRIMINATING;
+  // A lower bar for staying keeps a lead that is near the bar from making a stretch of every round.
+  const double bar = track.discriminating() ? size / 20 : size / 8;
+  if (IsClear(leads, 0.05) && std::abs(leads.mean()) > bar) return v1::Reading::DISCRIMINATING;
   return Flips(track, pair, -size / 4, size / 4) > 0 ? v1::Reading::OSCILLATING : v1::Reading::FLAT;
 }
 
