@@ -9,6 +9,7 @@
 #include <set>
 
 #include "core/controller.h"
+#include "core/measurement.h"
 
 namespace punctuate::box_push {
 namespace {
@@ -86,20 +87,13 @@ v1::WorldDescription DescribeTask(const Arena& arena) {
                       goal.mirrored, goal.reach, arena.start_half_side, arena.episode_ticks));
   description.set_episodes_per_fitness(kEpisodesPerFitness);
   description.set_binary_score(true);
-  const auto measure = [&](const char* name, const char* unit, double min, double max) {
-    v1::Quantity& measurement = *description.add_measurements();
-    measurement.set_name(name);
-    measurement.set_unit(unit);
-    measurement.set_min(min);
-    measurement.set_max(max);
-    measurement.set_behaviour(true);
-  };
-  measure("forward_share", "share of ticks", 0, 1);
-  measure("right_share", "share of ticks", 0, 1);
-  measure("near_box_share", "share of ticks", 0, 1);
-  measure("box_travel", "m, from start to end", 0, arena.half_side);
-  description.mutable_measurements()->rbegin()->set_gauge(true);
-  measure("goal_progress", "m closer to the goal", -arena.half_side / 3, arena.half_side / 3);
+  AddBehaviour(description, "forward_share", "share of ticks", 0, 1);
+  AddBehaviour(description, "right_share", "share of ticks", 0, 1);
+  AddBehaviour(description, "near_box_share", "share of ticks", 0, 1);
+  AddBehaviour(description, "box_travel", "m, from start to end", 0, arena.half_side)
+      .set_gauge(true);
+  AddBehaviour(description, "goal_progress", "m closer to the goal", -arena.half_side / 3,
+               arena.half_side / 3);
   for (const auto& [name, unit] : kTraceChannels) {
     v1::Quantity& channel = *description.add_trace_channels();
     channel.set_name(name);

@@ -5,6 +5,7 @@
 
 #include <limits>
 
+#include "core/measurement.h"
 #include "core/random.h"
 
 namespace punctuate::crawler {
@@ -61,18 +62,11 @@ v1::WorldDescription DescribeTask(const v1::Crawler& rules) {
   description.set_episodes_per_fitness(1);
   description.set_signed_score(true);
   description.set_longest_episode_seconds(LongestTrial(rules) + rules.relocation_time());
-  const auto measure = [&](const char* name, const char* unit, double min, double max) {
-    v1::Quantity& measurement = *description.add_measurements();
-    measurement.set_name(name);
-    measurement.set_unit(unit);
-    measurement.set_min(min);
-    measurement.set_max(max);
-    measurement.set_behaviour(true);
-  };
-  measure("forward_speed", "cm/s, robot's frame", -4, 8);
-  measure("sideways_speed", "cm/s to the left, robot's frame", -4, 4);
-  measure("execution_time", "s", 0, 2);
-  measure("servo_activity", "quarter turns commanded each second, all servos", 0, 40);
+  AddBehaviour(description, "forward_speed", "cm/s, robot's frame", -4, 8);
+  AddBehaviour(description, "sideways_speed", "cm/s to the left, robot's frame", -4, 4);
+  AddBehaviour(description, "execution_time", "s", 0, 2);
+  AddBehaviour(description, "servo_activity", "quarter turns commanded each second, all servos", 0,
+               40);
   DescribeTrace(&description);
   return description;
 }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "punctuate/v1/world.pb.h"
+
+namespace punctuate {
+
+// Declares a measurement that is part of the world's behaviour descriptor.
+inline v1::Quantity& AddBehaviour(v1::WorldDescription& world, const char* name, const char* unit,
+                                  double min, double max) {
+  v1::Quantity& measurement = *world.add_measurements();
+  measurement.set_name(name);
+  measurement.set_unit(unit);
+  measurement.set_min(min);
+  measurement.set_max(max);
+  measurement.set_behaviour(true);
+  return measurement;
+}
+
+}  // namespace punctuate
