@@ -7,6 +7,16 @@
 
 #include "core/config.h"
 
+// A registry's line for a constant that another file defines as `extern const Kind name`. It
+// declares the constant too, so that a variant needs no header.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a declaration.
+#define PUNCTUATE_LISTED(Kind, name) \
+  [] {                               \
+    extern const Kind name;          \
+    return name;                     \
+  }()
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace punctuate {
 
 // Finds the entry of a registry whose `name` is the value of the option `key`, or lists the

@@ -51,4 +51,14 @@ class Task {
   virtual std::string Explain(const v1::Controller& controller) const = 0;
 };
 
+namespace v1 {
+class Experiment;
+}
+
+// Each task defines one, and tasks/tasks.cc lists them.
+struct TaskKind {
+  const char* name;
+  absl::StatusOr<std::unique_ptr<Task>> (*make)(const v1::Experiment&);
+};
+
 }  // namespace punctuate

@@ -7,9 +7,7 @@
 #include <random>
 
 #include "core/config.h"
-#include "learner/minimising.h"
 #include "learner/remote_world.h"
-#include "learner/transfer/landscape.h"
 #include "tasks/tasks.h"
 
 namespace punctuate {
@@ -32,13 +30,12 @@ class NoModel : public World {
 absl::Status CheckStrategyHasItsWorlds(const v1::Experiment& experiment,
                                        const RobotAccess& access) {
   const std::string& strategy = experiment.strategy();
-  if (experiment.model().empty() && !SameName(strategy, "robot_only") &&
-      !SameName(strategy, kLandscapeStrategy)) {
+  ASSIGN_OR_RETURN(const StrategyKind* kind, FindStrategy(experiment));
+  if (kind->uses_model && experiment.model().empty()) {
     return BadOption("strategy", strategy, "needs a model of ", experiment.task(),
                      "; give one with --model, or use --strategy robot_only");
   }
-  if (access.addresses.empty() && !SameName(strategy, "model_only") &&
-      !SameName(strategy, "randomized")) {
+  if (kind->uses_robot && access.addresses.empty()) {
     return BadOption("strategy", strategy, "needs a robot for ", experiment.task(),
                      "; give one with --robot, or use --strategy model_only or randomized");
   }
@@ -148,9 +145,11 @@ absl::StatusOr<std::unique_ptr<Lab>> Lab::SetUp(const v1::Experiment& experiment
 
   Setting setting{lab->experiment, *lab->model, robot, nullptr, earlier};
   setting.robots = static_cast<int>(lab->robots->Statuses().size());
-  if (own_model) setting.read_traces = std::bind_front(&Task::ReadTraces, task);
-  ASSIGN_OR_RETURN(lab->transfer,
-                   robot.minimise() ? MakeMinimisingTransfer(setting) : MakeTransfer(setting));
+  if (own_model && !robot.trace_channels().empty() && !model.trace_channels().empty() &&
+      task->ReadTraces({}) != nullptr) {
+    setting.read_traces = std::bind_front(&Task::ReadTraces, task);
+  }
+  ASSIGN_OR_RETURN(lab->strategy, MakeStrategy(setting));
   return lab;
 }
 

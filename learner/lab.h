@@ -6,7 +6,7 @@
 
 #include "core/task.h"
 #include "learner/robot_pool.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 #include "punctuate/v1/executor.pb.h"
 
 namespace punctuate {
@@ -57,7 +57,7 @@ struct Lab {
   std::unique_ptr<Task> task;
   std::unique_ptr<RobotPool> robots;
   std::unique_ptr<World> model;
-  std::unique_ptr<Transfer> transfer;
+  std::unique_ptr<Strategy> strategy;
 };
 
 }  // namespace punctuate

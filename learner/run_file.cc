@@ -69,9 +69,9 @@ std::optional<double> RealIf(bool present, double value) {
 
 absl::StatusOr<std::unique_ptr<RunFile>> RunFile::Create(const std::string& path,
                                                          const RunHeader& header,
-                                                         const std::string& transfer_state) {
+                                                         const std::string& strategy_state) {
   v1::Checkpoint first;
-  first.set_transfer(transfer_state);
+  first.set_strategy(strategy_state);
   RETURN_IF_ERROR(Database::Create(path, kRunFormat, [&](Database& database) {
     RETURN_IF_ERROR(database.Write("INSERT INTO run (id, punctuate_version) VALUES (?, ?)",
                                    header.id, Version()));

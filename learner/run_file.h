@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/database.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 
@@ -25,7 +25,7 @@ class RunFile {
  public:
   static absl::StatusOr<std::unique_ptr<RunFile>> Create(const std::string& path,
                                                          const RunHeader& header,
-                                                         const std::string& transfer_state);
+                                                         const std::string& strategy_state);
   static absl::StatusOr<std::unique_ptr<RunFile>> Open(const std::string& path,
                                                        Database::Access access);
 

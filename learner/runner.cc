@@ -32,7 +32,7 @@ absl::StatusOr<v1::Checkpoint> Runner::Run() {
 absl::Status Runner::Restore() {
   if (file_ == nullptr) return absl::OkStatus();
   ASSIGN_OR_RETURN(checkpoint_, file_->ReadCheckpoint());
-  if (!lab_.transfer->Restore(checkpoint_.transfer())) {
+  if (!lab_.strategy->Restore(checkpoint_.strategy())) {
     return file_->Damaged();
   }
   lab_.robots->RestoreStates(
@@ -64,7 +64,7 @@ absl::Status Runner::Advance(const std::stop_token& interrupt) {
   Publish(v1::RunStatus::SEARCHING);
   const v1::WorldDescription& robot = lab_.robots->Describe();
   const int64_t episodes_left = EpisodesWithin(lab_.experiment.budget() - SecondsUsed(), robot);
-  ASSIGN_OR_RETURN(Decision decision, lab_.transfer->Step({open_, episodes_left, interrupt}));
+  ASSIGN_OR_RETURN(Decision decision, lab_.strategy->Step({open_, episodes_left, interrupt}));
   open_.clear();
   champion_is_stale_ = true;
 
@@ -220,7 +220,7 @@ absl::Status Runner::Record(int robot, const v1::Episode& episode) {
 
 absl::Status Runner::RefreshChampion() {
   if (!champion_is_stale_) return absl::OkStatus();
-  ASSIGN_OR_RETURN(*checkpoint_.mutable_champion(), lab_.transfer->Champion());
+  ASSIGN_OR_RETURN(*checkpoint_.mutable_champion(), lab_.strategy->Champion());
   champion_is_stale_ = false;
   since_champion_ = {};
   if (checkpoint_.champion().controller().empty()) return absl::OkStatus();
@@ -230,7 +230,7 @@ absl::Status Runner::RefreshChampion() {
 }
 
 absl::Status Runner::Save() {
-  checkpoint_.set_transfer(lab_.transfer->Save());
+  checkpoint_.set_strategy(lab_.strategy->Save());
   checkpoint_.set_open_trials(open_.size());
   const std::vector<std::string> states = lab_.robots->states();
   checkpoint_.mutable_robot_states()->Assign(states.begin(), states.end());

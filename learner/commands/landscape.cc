@@ -1,5 +1,5 @@
 // `punctuate landscape`.
-#include "learner/transfer/landscape.h"
+#include "learner/transfer/strategy.h"
 
 #include <absl/strings/str_format.h>
 

@@ -1,105 +1,24 @@
 // `punctuate learn` and `punctuate resume`.
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 #include <absl/time/clock.h>
 #include <spdlog/spdlog.h>
 
 #include <filesystem>
-#include <iostream>
 #include <thread>
 
 #include "core/config_value.h"
-#include "core/controller.h"
-#include "learner/commands/commands.h"
+#include "learner/commands/outcome.h"
 #include "learner/commands/terminal.h"
 #include "learner/remote_world.h"
 #include "learner/report/dashboard.h"
 #include "learner/runner.h"
 #include "learner/service.h"
-#include "learner/transfer/landscape.h"
-#include "punctuate/v1/summary.pb.h"
 
 namespace punctuate {
 namespace {
 
 using OpenRunFile = std::function<absl::StatusOr<std::unique_ptr<RunFile>>()>;
-
-std::string TlsFlag(const Flags& flags) {
-  return flags.tls_dir.empty() ? "" : " --tls " + ShellWord(flags.tls_dir);
-}
-
-std::string ResumeCommand(const Flags& flags, const std::string& path) {
-  return "punctuate resume " + ShellWord(path) + TlsFlag(flags);
-}
-
-absl::StatusOr<v1::RunSummary> SummariseRun(const Task* task, const RunHeader& header,
-                                            const v1::Checkpoint& checkpoint) {
-  const v1::Ledger& ledger = checkpoint.ledger();
-  v1::RunSummary summary;
-  summary.set_finished(!checkpoint.finished().empty());
-  summary.set_reason(summary.finished() ? checkpoint.finished() : "stopped on request");
-  summary.set_generations(ledger.generations());
-  summary.set_alarms(ledger.alarms());
-  summary.set_robot_trials(ledger.robot_trials());
-  summary.set_robot_episodes(ledger.robot_episodes());
-  summary.set_robot_minutes(static_cast<double>(ledger.robot_microseconds()) / 60e6);
-  summary.set_aborted_minutes(static_cast<double>(ledger.aborted_microseconds()) / 60e6);
-  summary.set_steps(static_cast<double>(ledger.model_steps() + ledger.robot_steps()));
-  const v1::Champion& champion = checkpoint.champion();
-  if (champion.controller().empty()) return summary;
-  summary.set_champion(champion.controller());
-  summary.set_estimated_fitness(champion.estimated_fitness());
-  summary.set_basis(champion.basis());
-  *summary.mutable_findings() = champion.findings();
-  if (champion.has_interval()) *summary.mutable_interval() = champion.interval();
-  if (!header.robot_addresses.empty() || checkpoint.robot_states().empty()) return summary;
-  ASSIGN_OR_RETURN(const auto controller,
-                   ParseController(header.robot.encoding(), summary.champion()));
-  ASSIGN_OR_RETURN(const double fitness, task->TrueFitness(controller, checkpoint.robot_states(0)));
-  summary.set_true_fitness(fitness);
-  return summary;
-}
-
-absl::Status PrintOutcome(const Flags& flags, const Task* task, const RunHeader& header,
-                          const v1::Checkpoint& checkpoint, const std::string& path) {
-  ASSIGN_OR_RETURN(v1::RunSummary summary, SummariseRun(task, header, checkpoint));
-  summary.set_run_file(path);
-  if (!summary.finished()) spdlog::info("Stopped. To go on: {}", ResumeCommand(flags, path));
-  if (SameName(header.experiment.strategy(), kLandscapeStrategy))
-    return PrintLandscape(path, flags.json);
-  if (flags.json) {
-    std::cout << JsonLine(summary);
-    return absl::OkStatus();
-  }
-  const auto line = [](const char* label, const auto&... parts) {
-    std::cout << absl::StrFormat("%-19s%s\n", label, absl::StrCat(parts...));
-  };
-  if (summary.has_champion()) {
-    ASSIGN_OR_RETURN(const auto controller,
-                     ParseController(header.robot.encoding(), summary.champion()));
-    if (task != nullptr) std::cout << '\n' << task->Explain(controller) << '\n';
-    line("Champion", summary.champion());
-    line("Estimated fitness", FitnessText(summary.estimated_fitness(),
-                                          summary.has_interval() ? &summary.interval() : nullptr));
-    line("  from", summary.basis());
-    const char* label = "The robot";
-    for (const std::string& finding : summary.findings()) line(std::exchange(label, ""), finding);
-  }
-  if (summary.has_true_fitness()) {
-    line("True fitness", FitnessText(summary.true_fitness(), nullptr), " on the ",
-         header.robot.name());
-  }
-  line("Robot time", RobotTime(summary.robot_minutes() * 60),
-       header.robot.simulated() ? " (simulated)" : "", " for ", summary.robot_episodes(),
-       " episodes in ", summary.robot_trials(), " trials");
-  if (summary.aborted_minutes() > 0)
-    line("Aborted episodes", RobotTime(summary.aborted_minutes() * 60));
-  line("Ended", "after ", summary.generations(), " generations: ", summary.reason());
-  line("Run file", path);
-  line("Figures", "punctuate report ", ShellWord(path), " -o report.html");
-  return absl::OkStatus();
-}
 
 absl::StatusOr<std::unique_ptr<RpcServer>> Listen(const Flags& flags, LearnerService& service,
                                                   LearnerService& spare) {
@@ -141,7 +60,7 @@ absl::Status Conduct(const Flags& flags, Lab& lab, const RunHeader& header, cons
     status.set_run_file(path);
     status.set_task(header.robot.task());
     status.set_strategy(lab.experiment.strategy());
-    if (lab.transfer->EndsWithGenerations())
+    if (FindStrategy(lab.experiment).value()->ends_with_generations)
       status.set_generation_limit(lab.experiment.generations());
     status.mutable_robots()->Assign(robots.begin(), robots.end());
   });
@@ -229,7 +148,7 @@ absl::Status Learn(const Flags& flags, const std::stop_token& interrupted) {
       flags.run_file.empty() ? NewRunPath(header.robot.task()) : flags.run_file;
   return Conduct(
       flags, **lab, header, path,
-      [&] { return RunFile::Create(path, header, (*lab)->transfer->Save()); }, interrupted);
+      [&] { return RunFile::Create(path, header, (*lab)->strategy->Save()); }, interrupted);
 }
 
 absl::Status Resume(const Flags& flags, const std::stop_token& interrupted) {

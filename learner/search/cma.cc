@@ -1,12 +1,12 @@
-#include "learner/search/cma.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "core/config.h"
 #include "core/controller.h"
+#include "core/effort.h"
 #include "core/random.h"
+#include "learner/search/search.h"
 #include "punctuate/v1/cma_state.pb.h"
 
 namespace punctuate {
@@ -283,13 +283,6 @@ class Cma : public Search {
   Population population_;
 };
 
-}  // namespace
-
-std::unique_ptr<Search> MakeCma(const v1::Experiment& experiment,
-                                const v1::WorldDescription& world) {
-  return std::make_unique<Cma>(experiment, world);
-}
-
 absl::Status CheckCma(const v1::Cma& options, const v1::VectorEncoding& encoding) {
   constexpr size_t kMostNumbers = 50'000'000;
   const size_t most = kMostNumbers / encoding.size();
@@ -305,5 +298,34 @@ absl::Status CheckCma(const v1::Cma& options, const v1::VectorEncoding& encoding
   return fits.ok() ? fits
                    : BadOptionStatus("cma.start", absl::StrCat("cma.start: ", fits.message()));
 }
+
+void FitCmaEffort(const v1::WorldDescription& world, double effort, v1::Experiment& experiment) {
+  if (!world.deterministic() && experiment.cma().episodes() == 0) {
+    // On a model, noise is cheap to average out: up to 8 fitnesses each, in about 20 s a search.
+    constexpr int64_t kTypicalPopulation = 14;
+    const int64_t trials =
+        kTypicalPopulation * experiment.generations() * world.episodes_per_fitness();
+    const int64_t repeats = std::max<int64_t>(Affordable(world, 20, 8 * trials) / trials, 1);
+    experiment.mutable_cma()->set_episodes(repeats * world.episodes_per_fitness());
+  }
+  CutShort(world, effort, experiment);
+}
+
+absl::StatusOr<std::unique_ptr<Search>> MakeCma(const v1::Experiment& experiment,
+                                                const v1::WorldDescription& world) {
+  RETURN_IF_ERROR(CheckCma(experiment.cma(), world.encoding().vector()));
+  return std::make_unique<Cma>(experiment, world);
+}
+
+}  // namespace
+
+// CMA-ES, with the default constants of Hansen's tutorial (2016) and positive weights.
+//  - It keeps the covariance's Cholesky factor and so needs no eigenvectors (Krause, Arbonès and
+//    Igel 2016). Above 200 numbers it keeps only the diagonal (Ros and Hansen 2008).
+//  - A sample beyond the encoding's range is reflected back into it.
+//  - A generation shares its seed and is only ranked, so the fitness may change between two.
+//  - It rates best the mean of its distribution, which noise disturbs less than any one sample.
+extern const SearchKind kCma = {
+    .name = "cma", .encoding = v1::Encoding::kVector, .make = MakeCma, .fit_effort = FitCmaEffort};
 
 }  // namespace punctuate

@@ -1,9 +1,8 @@
-#include "learner/search/genetic.h"
-
 #include <algorithm>
 
 #include "learner/search/bit_strings.h"
 #include "learner/search/roulette.h"
+#include "learner/search/search.h"
 #include "punctuate/v1/run.pb.h"
 
 namespace punctuate {
@@ -78,11 +77,16 @@ class Genetic : public Search {
   v1::Batch spare_;
 };
 
-}  // namespace
-
-std::unique_ptr<Search> MakeGenetic(const v1::Experiment& experiment,
-                                    const v1::WorldDescription& world) {
+absl::StatusOr<std::unique_ptr<Search>> MakeGenetic(const v1::Experiment& experiment,
+                                                    const v1::WorldDescription& world) {
   return std::make_unique<Genetic>(experiment, world.encoding().bits());
 }
+
+}  // namespace
+
+// Parker and O'Connor's genetic algorithm: roulette selection, one-point crossover, mutation of
+// each bit, and no elite. Every individual meets its own placements.
+extern const SearchKind kGenetic = {
+    .name = "genetic", .encoding = v1::Encoding::kBits, .make = MakeGenetic};
 
 }  // namespace punctuate

@@ -1,15 +1,18 @@
-#include "learner/search/islands.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>
 
+#include "core/effort.h"
 #include "learner/search/genome.h"
+#include "learner/search/search.h"
 #include "punctuate/v1/adaptive.pb.h"
 
 namespace punctuate {
 namespace {
+
+// Over the whole search at an effort of 1, in trials of episodes_per_fitness episodes.
+constexpr int64_t kIslandsTrials = 80'000;
 
 constexpr int kIslands = 4;
 constexpr int kIslandSize = 40;
@@ -200,11 +203,33 @@ class Islands : public Search {
   Population population_;
 };
 
-}  // namespace
+void FitIslandsEffort(const v1::WorldDescription& world, double effort,
+                      v1::Experiment& experiment) {
+  if (!experiment.model().empty()) {
+    // The full effort suits a model that takes microseconds. An outside one gets about 20 s.
+    const int64_t episodes = kIslandsTrials * world.episodes_per_fitness();
+    const int64_t affordable = world.deterministic() ? 1 : Affordable(world, 20, episodes);
+    effort *= static_cast<double>(affordable) / static_cast<double>(episodes);
+  }
+  experiment.mutable_islands()->set_effort(experiment.islands().effort() * effort);
+}
 
-std::unique_ptr<Search> MakeIslands(const v1::Experiment& experiment,
-                                    const v1::WorldDescription& world) {
+absl::StatusOr<std::unique_ptr<Search>> MakeIslands(const v1::Experiment& experiment,
+                                                    const v1::WorldDescription& world) {
   return std::make_unique<Islands>(experiment, world);
 }
+
+}  // namespace
+
+// The default search, for noisy fitness with local optima.
+//  - Four populations climb apart. The weakest is dropped in turn, and leaves its best to the rest.
+//  - A generation shares its placements, and is compared only with itself, so the fitness may
+//    change from one to the next.
+//  - Episodes grow as the contenders draw closer, and the last generations are a knock-out.
+//  - It works on genes, so an island never holds two controllers that behave alike by construction.
+extern const SearchKind kIslands = {.name = "islands",
+                                    .encoding = v1::Encoding::kBits,
+                                    .make = MakeIslands,
+                                    .fit_effort = FitIslandsEffort};
 
 }  // namespace punctuate

@@ -56,6 +56,19 @@ class Search {
   virtual bool Restore(const std::string& saved) = 0;
 };
 
+// How most searches save effort: by fewer generations.
+void CutShort(const v1::WorldDescription& world, double effort, v1::Experiment& experiment);
+
+// Each search defines one, and searches.cc lists them.
+struct SearchKind {
+  const char* name;
+  v1::Encoding::KindCase encoding;
+  absl::StatusOr<std::unique_ptr<Search>> (*make)(const v1::Experiment&,
+                                                  const v1::WorldDescription&);
+  // Does the work of WithEffort.
+  decltype(&CutShort) fit_effort = CutShort;
+};
+
 // The experiment, changed so that its search suits this model and runs about this share of the
 // episodes.
 v1::Experiment WithEffort(v1::Experiment experiment, const v1::WorldDescription& world,

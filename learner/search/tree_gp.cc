@@ -1,8 +1,7 @@
-#include "learner/search/tree_gp.h"
-
 #include <algorithm>
 #include <numeric>
 
+#include "learner/search/search.h"
 #include "learner/search/trees.h"
 #include "punctuate/v1/tree_gp.pb.h"
 
@@ -148,11 +147,18 @@ class TreeGp : public Search {
   Population asked_;
 };
 
-}  // namespace
-
-std::unique_ptr<Search> MakeTreeGp(const v1::Experiment& experiment,
-                                   const v1::WorldDescription& world) {
+absl::StatusOr<std::unique_ptr<Search>> MakeTreeGp(const v1::Experiment& experiment,
+                                                   const v1::WorldDescription& world) {
   return std::make_unique<TreeGp>(experiment, world.encoding().program());
 }
+
+}  // namespace
+
+// Dittrich et al.'s genetic programming. In a tournament, four individuals are rated afresh, and
+// the worse two are replaced by the offspring of the better two. With `steady_state`, as published,
+// a generation is one tournament. Otherwise it is the whole population dealt into tournaments,
+// which a model can rate in parallel.
+extern const SearchKind kTreeGp = {
+    .name = "tree_gp", .encoding = v1::Encoding::kProgram, .make = MakeTreeGp};
 
 }  // namespace punctuate

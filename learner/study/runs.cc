@@ -131,8 +131,8 @@ absl::StatusOr<std::unique_ptr<Lab>> SetUpSearch(const v1::Experiment& experimen
   ASSIGN_OR_RETURN(lab->robots, ConnectRobots(settings, lab->task.get(), {}, {}));
   // No gap skews this model, so the result is the same for every seed that has this robot.
   lab->model = lab->task->MakeModel(/*robot_is_simulated=*/false);
-  ASSIGN_OR_RETURN(lab->transfer,
-                   MakeTransfer({lab->experiment, *lab->model, lab->robots->Describe()}));
+  ASSIGN_OR_RETURN(lab->strategy,
+                   MakeStrategy({lab->experiment, *lab->model, lab->robots->Describe()}));
   return lab;
 }
 

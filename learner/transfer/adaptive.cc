@@ -1,5 +1,3 @@
-#include "learner/transfer/adaptive.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,6 +9,7 @@
 #include "learner/transfer/adaptive/posterior.h"
 #include "learner/transfer/adaptive/visit.h"
 #include "learner/transfer/evolution.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 namespace {
@@ -21,7 +20,7 @@ constexpr int64_t kEpisodesPerVisit = 3;
 
 constexpr double kQuickEffort = 0.08;
 
-class Adaptive : public Transfer {
+class Adaptive : public Strategy {
  public:
   explicit Adaptive(const Setting& setting) : setting_(setting) {
     Random random = NextRandom();
@@ -30,7 +29,7 @@ class Adaptive : public Transfer {
     state_.set_champion_is_stale(true);
     for (const RobotTrial& trial : setting.earlier) Remember(trial);
     // Earlier scores count toward the bias, but do not stand in for probes.
-    if (TaskReadsTraces(setting) && state_.traced_size() < kTracesKept)
+    if (setting.read_traces && state_.traced_size() < kTracesKept)
       state_.set_episodes(state_.traced_size());
   }
 
@@ -57,8 +56,6 @@ class Adaptive : public Transfer {
       return state_.champion();
     return MakeChampion(evolution_->best(), evolution_->mean_fitness(), "the model alone");
   }
-
-  bool EndsWithGenerations() const override { return false; }
 
   std::string Save() const override {
     v1::AdaptiveState state = state_;
@@ -90,8 +87,7 @@ class Adaptive : public Transfer {
     const bool traced = !state_.traced().empty();
     if (state_.episodes() == fitted || (traced && fitted >= kTracesKept)) return false;
     if (FullSearchIsDue(spent)) return true;
-    return (IsCheap(model()) || TaskReadsTraces(setting_)) &&
-           (spent || state_.episodes() >= 2 * fitted);
+    return (IsCheap(model()) || setting_.read_traces) && (spent || state_.episodes() >= 2 * fitted);
   }
 
   // Each later one is a fresh chance at the best optimum, with a better model and bias.
@@ -243,12 +239,21 @@ class Adaptive : public Transfer {
   uint32_t search_generations_ = 0;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Transfer>> MakeAdaptive(const Setting& setting, int64_t episodes) {
+absl::StatusOr<std::unique_ptr<Strategy>> MakeAdaptive(const Setting& setting, int64_t episodes) {
   RETURN_IF_ERROR(Evolution::Start(setting).status());
   if (episodes == 0 && setting.earlier.empty()) return BudgetTooSmall(setting, 1, "one visit", "");
   return std::make_unique<Adaptive>(setting);
 }
+
+}  // namespace
+
+// Punctuate's own strategy. Between visits to the robot it fits the model to the episodes so far,
+// searches across what is still uncertain, and corrects for what the model still gets wrong. The
+// robot first runs the episodes that tell most, and then works with the best controllers while a
+// monitor watches it. See docs/adaptive.md.
+extern const StrategyKind kAdaptive = {.name = "adaptive",
+                                       .make = MakeAdaptive,
+                                       .ends_with_generations = false,
+                                       .uses_earlier_run = true};
 
 }  // namespace punctuate

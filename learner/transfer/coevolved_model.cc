@@ -1,5 +1,3 @@
-#include "learner/transfer/coevolved_model.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -8,12 +6,13 @@
 #include "learner/transfer/evolution.h"
 #include "learner/transfer/model_parameters.h"
 #include "learner/transfer/robot_tests.h"
+#include "learner/transfer/strategy.h"
 #include "punctuate/v1/rivals_state.pb.h"
 
 namespace punctuate {
 namespace {
 
-class CoevolvedModel : public Transfer {
+class CoevolvedModel : public Strategy {
  public:
   CoevolvedModel(const Setting& setting, Evolution evolution)
       : setting_(setting),
@@ -208,14 +207,19 @@ class CoevolvedModel : public Transfer {
   v1::CoevolutionState state_;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Transfer>> MakeCoevolvedModel(const Setting& setting,
+absl::StatusOr<std::unique_ptr<Strategy>> MakeCoevolvedModel(const Setting& setting,
                                                              int64_t episodes) {
   RETURN_IF_ERROR(CheckUncertainParameters(setting));
   RETURN_IF_ERROR(CheckOneEpisodeFits(setting, episodes));
   ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
   return std::make_unique<CoevolvedModel>(setting, std::move(evolution));
 }
+
+}  // namespace
+
+// The other kind of Punctuated Anytime Learning. A population of model parameters evolves to
+// predict the robot's fitness for a few controllers, and the search runs on its best.
+extern const StrategyKind kCoevolvedModel = {
+    .name = "coevolved_model", .make = MakeCoevolvedModel, .retest = true};
 
 }  // namespace punctuate

@@ -1,11 +1,11 @@
-#include "learner/transfer/controls.h"
-
+// The paper's two controls.
 #include "learner/transfer/evolution.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 namespace {
 
-class Control : public Transfer {
+class Control : public Strategy {
  public:
   Control(const Setting& setting, Evolution evolution)
       : setting_(setting), evolution_(std::move(evolution)) {}
@@ -73,9 +73,7 @@ class RobotOnly : public Control {
   }
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Transfer>> MakeModelOnly(const Setting& setting,
+absl::StatusOr<std::unique_ptr<Strategy>> MakeModelOnly(const Setting& setting,
                                                         int64_t /*episodes*/) {
   const v1::Experiment experiment = WithEffort(setting.experiment, setting.model.Describe(), 1);
   ASSIGN_OR_RETURN(Evolution evolution,
@@ -83,7 +81,7 @@ absl::StatusOr<std::unique_ptr<Transfer>> MakeModelOnly(const Setting& setting,
   return std::make_unique<ModelOnly>(setting, std::move(evolution));
 }
 
-absl::StatusOr<std::unique_ptr<Transfer>> MakeRobotOnly(const Setting& setting, int64_t episodes) {
+absl::StatusOr<std::unique_ptr<Strategy>> MakeRobotOnly(const Setting& setting, int64_t episodes) {
   ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
   const int64_t needed = EpisodesIn(evolution.Ask().batch);
   if (needed <= episodes) return std::make_unique<RobotOnly>(setting, std::move(evolution));
@@ -98,5 +96,15 @@ absl::StatusOr<std::unique_ptr<Transfer>> MakeRobotOnly(const Setting& setting, 
   return BudgetTooSmall(setting, needed, "one generation",
                         episodes >= (encoding.has_bits() ? 2 : 4) ? smaller : "");
 }
+
+}  // namespace
+
+// Evolves on the model and never uses the robot.
+extern const StrategyKind kModelOnly = {
+    .name = "model_only", .make = MakeModelOnly, .uses_robot = false};
+
+// Runs every generation on the robot and never uses the model.
+extern const StrategyKind kRobotOnly = {
+    .name = "robot_only", .make = MakeRobotOnly, .uses_model = false, .retest = true};
 
 }  // namespace punctuate

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "learner/search/search.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 

@@ -1,5 +1,3 @@
-#include "learner/transfer/fitness_biasing.h"
-
 #include <limits>
 #include <numeric>
 
@@ -7,7 +5,9 @@
 #include "core/controller.h"
 #include "core/random.h"
 #include "learner/transfer/behaviour.h"
+#include "learner/transfer/bias_rule.h"
 #include "learner/transfer/evolution.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 namespace {
@@ -32,7 +32,7 @@ int64_t Spread(const v1::FitnessBiasing& options, int64_t generations, int64_t p
   return std::min(std::max<int64_t>(generations / punctuations, 10), generations);
 }
 
-class FitnessBiasing : public Transfer {
+class FitnessBiasing : public Strategy {
  public:
   FitnessBiasing(const Setting& setting, Evolution evolution, uint32_t every)
       : setting_(setting),
@@ -193,9 +193,7 @@ class FitnessBiasing : public Transfer {
   std::vector<Evaluation> on_model_;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Transfer>> MakeFitnessBiasing(const Setting& setting,
+absl::StatusOr<std::unique_ptr<Strategy>> MakeFitnessBiasing(const Setting& setting,
                                                              int64_t episodes) {
   const v1::FitnessBiasing& options = setting.experiment.fitness_biasing();
   const int64_t generations = setting.experiment.generations();
@@ -227,5 +225,13 @@ absl::StatusOr<std::unique_ptr<Transfer>> MakeFitnessBiasing(const Setting& sett
   return std::make_unique<FitnessBiasing>(setting, std::move(evolution),
                                           options.every() > 0 ? options.every() : spread);
 }
+
+}  // namespace
+
+// Parker and O'Connor, "Fitness Biasing for the Box Pushing Task", section II. Every n generations
+// the population, or a few of it, runs on the robot. Each individual gets the bias that turns its
+// model fitness into the robot's, and a child gets the mean of its parents' biases.
+extern const StrategyKind kFitnessBiasing = {
+    .name = "fitness_biasing", .make = MakeFitnessBiasing, .retest = true};
 
 }  // namespace punctuate

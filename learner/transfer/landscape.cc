@@ -1,13 +1,12 @@
-#include "learner/transfer/landscape.h"
-
 #include "core/config.h"
 #include "learner/transfer/evolution.h"
 #include "learner/transfer/references/rounds.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 namespace {
 
-class Landscape : public Transfer {
+class Landscape : public Strategy {
  public:
   Landscape(const Setting& setting, v1::RoundsState state)
       : setting_(setting), state_(std::move(state)) {}
@@ -22,7 +21,6 @@ class Landscape : public Transfer {
   }
 
   absl::StatusOr<v1::Champion> Champion() override { return v1::Champion(); }
-  bool EndsWithGenerations() const override { return false; }
 
   std::string Save() const override { return state_.SerializeAsString(); }
   bool Restore(const std::string& saved) override {
@@ -34,9 +32,7 @@ class Landscape : public Transfer {
   v1::RoundsState state_;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Transfer>> MakeLandscape(const Setting& setting, int64_t episodes) {
+absl::StatusOr<std::unique_ptr<Strategy>> MakeLandscape(const Setting& setting, int64_t episodes) {
   ASSIGN_OR_RETURN(v1::RoundsState state, StartRounds(setting));
   if (state.references_size() < 2) {
     return BadInput("a landscape compares two or more controllers; give each with --controller, ",
@@ -46,5 +42,15 @@ absl::StatusOr<std::unique_ptr<Transfer>> MakeLandscape(const Setting& setting, 
     return BudgetTooSmall(setting, RoundEpisodes(state), "one round", "");
   return std::make_unique<Landscape>(setting, std::move(state));
 }
+
+}  // namespace
+
+// Dittrich et al.'s measureFit: runs the experiment's references in turn until the budget is spent.
+// It learns nothing, and has no champion.
+extern const StrategyKind kLandscape = {.name = kLandscapeStrategy,
+                                        .make = MakeLandscape,
+                                        .uses_model = false,
+                                        .learns = false,
+                                        .ends_with_generations = false};
 
 }  // namespace punctuate

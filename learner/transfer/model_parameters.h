@@ -4,7 +4,7 @@
 
 #include "core/config.h"
 #include "core/random.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 

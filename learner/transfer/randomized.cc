@@ -1,14 +1,13 @@
-#include "learner/transfer/randomized.h"
-
 #include <algorithm>
 
 #include "learner/transfer/evolution.h"
 #include "learner/transfer/model_parameters.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 namespace {
 
-class Randomized : public Transfer {
+class Randomized : public Strategy {
  public:
   Randomized(const Setting& setting, Evolution evolution)
       : setting_(setting), evolution_(std::move(evolution)) {}
@@ -56,13 +55,18 @@ class Randomized : public Transfer {
   Evolution evolution_;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Transfer>> MakeRandomized(const Setting& setting,
+absl::StatusOr<std::unique_ptr<Strategy>> MakeRandomized(const Setting& setting,
                                                          int64_t /*episodes*/) {
   RETURN_IF_ERROR(CheckUncertainParameters(setting));
   ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
   return std::make_unique<Randomized>(setting, std::move(evolution));
 }
+
+}  // namespace
+
+// Domain randomisation, after Peng et al. 2018: every model episode has parameters of its own, and
+// the robot is never used.
+extern const StrategyKind kRandomized = {
+    .name = "randomized", .make = MakeRandomized, .uses_robot = false};
 
 }  // namespace punctuate

@@ -25,14 +25,14 @@ int64_t ReferenceCount(const Setting& setting) {
   if (!options.controllers().empty()) return options.controllers_size();
   if (options.pick() >= 0) return options.pick();
   // See the study in docs/references.md.
-  const bool pays = SameName(setting.experiment.strategy(), "robot_only") &&
+  const bool pays = !FindStrategy(setting.experiment).value()->uses_model &&
                     setting.robot.has_state() && !setting.robot.binary_score();
   return pays ? 2 : 0;
 }
 
-class References : public Transfer {
+class References : public Strategy {
  public:
-  References(const Setting& setting, v1::RoundsState rounds, std::unique_ptr<Transfer> inner)
+  References(const Setting& setting, v1::RoundsState rounds, std::unique_ptr<Strategy> inner)
       : setting_(setting), options_(setting.experiment.references()), inner_(std::move(inner)) {
     *state_.mutable_rounds() = std::move(rounds);
   }
@@ -55,7 +55,6 @@ class References : public Transfer {
   }
 
   absl::StatusOr<v1::Champion> Champion() override { return inner_->Champion(); }
-  bool EndsWithGenerations() const override { return inner_->EndsWithGenerations(); }
 
   std::string Save() const override {
     v1::ReferencesState state = state_;
@@ -213,7 +212,7 @@ class References : public Transfer {
 
   const Setting setting_;
   const v1::References options_;
-  const std::unique_ptr<Transfer> inner_;
+  const std::unique_ptr<Strategy> inner_;
   v1::ReferencesState state_;
 };
 
@@ -227,8 +226,8 @@ int64_t EpisodesBesideReferences(const Setting& setting, int64_t episodes) {
   return episodes - episodes / (spacing + round) * round;
 }
 
-absl::StatusOr<std::unique_ptr<Transfer>> WithReferences(const Setting& setting,
-                                                         std::unique_ptr<Transfer> strategy) {
+absl::StatusOr<std::unique_ptr<Strategy>> WithReferences(const Setting& setting,
+                                                         std::unique_ptr<Strategy> strategy) {
   if (ReferenceCount(setting) == 0) return strategy;
   ASSIGN_OR_RETURN(v1::RoundsState rounds, StartRounds(setting));
   return std::make_unique<References>(setting, std::move(rounds), std::move(strategy));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 
@@ -10,7 +10,7 @@ int64_t EpisodesBesideReferences(const Setting& setting, int64_t episodes);
 // Runs reference individuals between the strategy's trials, if the experiment has any. The strategy
 // gets scores that are corrected for drift and for differences between robots, and gets none that
 // were measured while the gate was shut.
-absl::StatusOr<std::unique_ptr<Transfer>> WithReferences(const Setting& setting,
-                                                         std::unique_ptr<Transfer> strategy);
+absl::StatusOr<std::unique_ptr<Strategy>> WithReferences(const Setting& setting,
+                                                         std::unique_ptr<Strategy> strategy);
 
 }  // namespace punctuate

@@ -10,9 +10,9 @@
 namespace punctuate {
 namespace {
 
-class Retest : public Transfer {
+class Retest : public Strategy {
  public:
-  Retest(const Setting& setting, int64_t episodes, std::unique_ptr<Transfer> inner)
+  Retest(const Setting& setting, int64_t episodes, std::unique_ptr<Strategy> inner)
       : setting_(setting), episodes_(episodes), inner_(std::move(inner)) {}
 
   absl::StatusOr<Decision> Step(const Situation& situation) override {
@@ -79,14 +79,14 @@ class Retest : public Transfer {
  private:
   const Setting setting_;
   const int64_t episodes_;
-  const std::unique_ptr<Transfer> inner_;
+  const std::unique_ptr<Strategy> inner_;
   v1::RetestState state_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transfer> WithRetest(const Setting& setting, int64_t episodes,
-                                     std::unique_ptr<Transfer> strategy) {
+std::unique_ptr<Strategy> WithRetest(const Setting& setting, int64_t episodes,
+                                     std::unique_ptr<Strategy> strategy) {
   if (episodes == 0) return strategy;
   return std::make_unique<Retest>(setting, episodes, std::move(strategy));
 }

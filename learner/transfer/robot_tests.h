@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "learner/transfer/behaviour.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 

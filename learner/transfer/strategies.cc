@@ -1,44 +1,34 @@
 #include <cmath>
 
 #include "core/registry.h"
-#include "learner/transfer/adaptive.h"
-#include "learner/transfer/coevolved_model.h"
-#include "learner/transfer/controls.h"
-#include "learner/transfer/fitness_biasing.h"
-#include "learner/transfer/landscape.h"
-#include "learner/transfer/randomized.h"
+#include "learner/transfer/minimising.h"
 #include "learner/transfer/references.h"
 #include "learner/transfer/retest.h"
-#include "learner/transfer/transfer.h"
-#include "learner/transfer/transferability.h"
-#include "learner/transfer/trial_and_error.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
-namespace {
 
-struct StrategyEntry {
-  const char* name;
-  // `episodes` is the strategy's share of the budget.
-  absl::StatusOr<std::unique_ptr<Transfer>> (*make)(const Setting& setting, int64_t episodes);
-  bool retest;
-};
+std::span<const StrategyKind> Strategies() {
+  static const StrategyKind kinds[] = {
+      PUNCTUATE_LISTED(StrategyKind, kAdaptive),
+      // The paper's.
+      PUNCTUATE_LISTED(StrategyKind, kModelOnly),
+      PUNCTUATE_LISTED(StrategyKind, kRobotOnly),
+      PUNCTUATE_LISTED(StrategyKind, kFitnessBiasing),
+      // Other published methods.
+      PUNCTUATE_LISTED(StrategyKind, kRandomized),
+      PUNCTUATE_LISTED(StrategyKind, kCoevolvedModel),
+      PUNCTUATE_LISTED(StrategyKind, kTransferability),
+      PUNCTUATE_LISTED(StrategyKind, kTrialAndError),
+      // Measures and does not learn.
+      PUNCTUATE_LISTED(StrategyKind, kLandscape),
+  };
+  return kinds;
+}
 
-constexpr StrategyEntry kStrategies[] = {
-    {"adaptive", MakeAdaptive, false},
-    // The paper's.
-    {"model_only", MakeModelOnly, false},
-    {"robot_only", MakeRobotOnly, true},
-    {"fitness_biasing", MakeFitnessBiasing, true},
-    // Other published methods.
-    {"randomized", MakeRandomized, false},
-    {"coevolved_model", MakeCoevolvedModel, true},
-    {"transferability", MakeTransferability, true},
-    {"trial_and_error", MakeTrialAndError, true},
-    // Measures and does not learn.
-    {kLandscapeStrategy, MakeLandscape, false},
-};
-
-}  // namespace
+absl::StatusOr<const StrategyKind*> FindStrategy(const v1::Experiment& experiment) {
+  return FindByName(Strategies(), "strategy", experiment.strategy());
+}
 
 int64_t EpisodesWithin(double seconds, const v1::WorldDescription& robot) {
   const double episodes = seconds / std::max(robot.longest_episode_seconds(), 1e-3);
@@ -46,19 +36,19 @@ int64_t EpisodesWithin(double seconds, const v1::WorldDescription& robot) {
   return std::max<int64_t>(std::llround(std::floor(episodes + 1e-9)), 0);
 }
 
-absl::StatusOr<std::unique_ptr<Transfer>> MakeTransfer(const Setting& setting) {
+absl::StatusOr<std::unique_ptr<Strategy>> MakeStrategy(const Setting& setting) {
+  if (setting.robot.minimise()) return MakeMinimisingStrategy(setting);
   const v1::Experiment& experiment = setting.experiment;
-  ASSIGN_OR_RETURN(const StrategyEntry* entry,
-                   FindByName(kStrategies, "strategy", experiment.strategy()));
-  if (!setting.earlier.empty() && entry->make != MakeAdaptive) {
-    return BadOption("strategy", entry->name, "cannot use --from; adaptive can");
+  ASSIGN_OR_RETURN(const StrategyKind* kind, FindStrategy(experiment));
+  if (!setting.earlier.empty() && !kind->uses_earlier_run) {
+    return BadOption("strategy", kind->name, "cannot use --from; adaptive can");
   }
   const int64_t episodes = EpisodesWithin(experiment.budget(), setting.robot);
-  if (entry->make == MakeLandscape) return entry->make(setting, episodes);
+  if (!kind->learns) return kind->make(setting, episodes);
   const int64_t retests =
-      entry->retest ? std::min<int64_t>(experiment.retest_episodes(), episodes / 5) : 0;
-  ASSIGN_OR_RETURN(std::unique_ptr<Transfer> strategy,
-                   entry->make(setting, EpisodesBesideReferences(setting, episodes - retests)));
+      kind->retest ? std::min<int64_t>(experiment.retest_episodes(), episodes / 5) : 0;
+  ASSIGN_OR_RETURN(std::unique_ptr<Strategy> strategy,
+                   kind->make(setting, EpisodesBesideReferences(setting, episodes - retests)));
   ASSIGN_OR_RETURN(strategy, WithReferences(setting, std::move(strategy)));
   return WithRetest(setting, retests, std::move(strategy));
 }

@@ -1,16 +1,15 @@
-#include "learner/transfer/transferability.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "learner/transfer/evolution.h"
 #include "learner/transfer/robot_tests.h"
+#include "learner/transfer/strategy.h"
 #include "punctuate/v1/rivals_state.pb.h"
 
 namespace punctuate {
 namespace {
 
-class Transferability : public Transfer {
+class Transferability : public Strategy {
  public:
   Transferability(const Setting& setting, Evolution evolution)
       : setting_(setting),
@@ -120,13 +119,19 @@ class Transferability : public Transfer {
   v1::TransferabilityState state_;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Transfer>> MakeTransferability(const Setting& setting,
+absl::StatusOr<std::unique_ptr<Strategy>> MakeTransferability(const Setting& setting,
                                                               int64_t episodes) {
   RETURN_IF_ERROR(CheckOneEpisodeFits(setting, episodes));
   ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
   return std::make_unique<Transferability>(setting, std::move(evolution));
 }
+
+}  // namespace
+
+// Koos, Mouret and Doncieux's transferability approach. The disparity between model and robot is
+// measured for a few controllers and interpolated over behaviours. The search seeks fitness, low
+// disparity and novelty, and the robot tests what is far from all that it has tested.
+extern const StrategyKind kTransferability = {
+    .name = "transferability", .make = MakeTransferability, .retest = true};
 
 }  // namespace punctuate

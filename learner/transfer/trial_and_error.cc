@@ -1,5 +1,3 @@
-#include "learner/transfer/trial_and_error.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -12,6 +10,7 @@
 #include "learner/transfer/evolution.h"
 #include "learner/transfer/gaussian_process.h"
 #include "learner/transfer/robot_tests.h"
+#include "learner/transfer/strategy.h"
 #include "punctuate/v1/rivals_state.pb.h"
 
 namespace punctuate {
@@ -47,7 +46,7 @@ Behaviour PlaceOf(const v1::Elite& elite) {
   return {elite.behaviour().begin(), elite.behaviour().end()};
 }
 
-class TrialAndError : public Transfer {
+class TrialAndError : public Strategy {
  public:
   TrialAndError(const Setting& setting, Evolution evolution, int64_t episodes)
       : setting_(setting),
@@ -267,9 +266,7 @@ class TrialAndError : public Transfer {
   v1::TrialAndErrorState state_;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Transfer>> MakeTrialAndError(const Setting& setting,
+absl::StatusOr<std::unique_ptr<Strategy>> MakeTrialAndError(const Setting& setting,
                                                             int64_t episodes) {
   if (!setting.robot.encoding().has_bits()) {
     return BadOption("strategy", "trial_and_error",
@@ -280,5 +277,12 @@ absl::StatusOr<std::unique_ptr<Transfer>> MakeTrialAndError(const Setting& setti
   ASSIGN_OR_RETURN(Evolution evolution, Evolution::Start(setting));
   return std::make_unique<TrialAndError>(setting, std::move(evolution), episodes);
 }
+
+}  // namespace
+
+// Intelligent Trial and Error, of Cully et al. 2015. A map of the model's best controller for each
+// behaviour is the prior mean of a Gaussian process, and the robot tests the best upper bound.
+extern const StrategyKind kTrialAndError = {
+    .name = "trial_and_error", .make = MakeTrialAndError, .retest = true};
 
 }  // namespace punctuate

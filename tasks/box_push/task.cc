@@ -106,3 +106,7 @@ absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Experiment& experiment)
 }
 
 }  // namespace punctuate::box_push
+
+namespace punctuate {
+extern const TaskKind kBoxPush = {box_push::kTaskName, box_push::MakeTask};
+}

@@ -106,3 +106,7 @@ absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Experiment& experiment)
 }
 
 }  // namespace punctuate::crawler
+
+namespace punctuate {
+extern const TaskKind kCrawler = {crawler::kTaskName, crawler::MakeTask};
+}

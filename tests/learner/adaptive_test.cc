@@ -72,7 +72,7 @@ class AdaptiveTest : public testing::Test {
 
   v1::AdaptiveState State() const {
     v1::AdaptiveState state;
-    state.ParseFromString(lab->transfer->Save());
+    state.ParseFromString(lab->strategy->Save());
     return state;
   }
 
@@ -134,12 +134,14 @@ TEST_F(AdaptiveTest, FitsTheBeamAndRareMissesWithoutBias) {
   EXPECT_NEAR(misses.mean(), 0.02, 0.007);
 }
 
+#ifndef PUNCTUATE_NO_BOX2D
 TEST_F(AdaptiveTest, FindsTheLagAndTheSonarErrorsOfARobotInBox2D) {
   Learn("physics");
   EXPECT_NEAR(Fitted("response_lag"), 0.1, 0.015);
   EXPECT_NEAR(Fitted("steepest_echo"), 0.9, 0.12);
   EXPECT_NEAR(Fitted("box_as_wall_rate"), 0.1, 0.04);
 }
+#endif
 
 TEST_F(AdaptiveTest, TheMonitorNoticesABreakOnceAndSoon) {
   experiment.set_budget(3 * 3600);
@@ -192,10 +194,10 @@ TEST_F(AdaptiveTest, GoesOnFromASaveAtAnyStepAsIfUndisturbed) {
   experiment.mutable_box_push()->mutable_simulation()->set_breaks_after(900);
   const v1::Checkpoint calm = Learn("breaks");
   const v1::Checkpoint restarted = Learn("breaks", [&](const v1::Ledger&, const Decision&) {
-    const std::string saved = lab->transfer->Save();
-    lab->transfer = Must(MakeTransfer({lab->experiment, *lab->model, lab->robots->Describe(),
+    const std::string saved = lab->strategy->Save();
+    lab->strategy = Must(MakeStrategy({lab->experiment, *lab->model, lab->robots->Describe(),
                                        std::bind_front(&Task::ReadTraces, lab->task.get())}));
-    EXPECT_TRUE(lab->transfer->Restore(saved));
+    EXPECT_TRUE(lab->strategy->Restore(saved));
     return absl::OkStatus();
   });
   EXPECT_EQ(calm.ledger().alarms(), 1);

@@ -1,4 +1,5 @@
-#include "learner/transfer/fitness_biasing.h"
+#include "learner/transfer/bias_rule.h"
+#include "learner/transfer/strategy.h"
 
 #include <rapidcheck.h>
 
@@ -50,8 +51,9 @@ class BiasingTest : public testing::Test {
   }
 
   Decision Step(std::span<const RobotTrial> results = {}) {
-    if (!strategy)
-      strategy = Must(MakeFitnessBiasing({experiment, model, model.Describe()}, 10000));
+    if (!strategy) experiment.set_strategy("fitness_biasing");
+    strategy =
+        Must(Must(FindStrategy(experiment))->make({experiment, model, model.Describe()}, 10000));
     return Must(strategy->Step({.results = results, .episodes_left = 10000}));
   }
   static std::vector<RobotTrial> OnRobot(Decision decision) {
@@ -71,7 +73,7 @@ class BiasingTest : public testing::Test {
     episode.set_score(FakeWorld::Ones(trial));
     return absl::OkStatus();
   }};
-  std::unique_ptr<Transfer> strategy;
+  std::unique_ptr<Strategy> strategy;
 };
 
 TEST_F(BiasingTest, APunctuationMakesFitnessTheRobotsAndChildrenTakeTheMeanBias) {

@@ -1,4 +1,4 @@
-#include "learner/search/genetic.h"
+#include "learner/search/search.h"
 
 #include <rapidcheck.h>
 
@@ -49,7 +49,8 @@ TEST(Genetic, AChildIsOneCutOfTheParentsThatItNames) {
     v1::Experiment experiment;
     experiment.set_seed(seed);
     experiment.mutable_genetic()->set_mutation_rate(0);
-    const auto search = MakeGenetic(experiment, FakeWorld().Describe());
+    experiment.set_search("genetic");
+    const auto search = MakeSearch(experiment, FakeWorld().Describe()).value();
     const v1::Batch elders = search->Ask().batch;
     search->Tell(std::vector<double>(100, 1));
     for (int i = 0; i < 100; ++i) {

@@ -83,7 +83,7 @@ TEST_F(TrackTest, AReferenceAtOrBelowZeroGivesNoRatio) {
 }
 
 // Asks for four trials of one controller at a time, and keeps what it is told.
-struct Asker : Transfer {
+struct Asker : Strategy {
   absl::StatusOr<Decision> Step(const Situation& situation) override {
     for (const RobotTrial& result : situation.results) told.push_back(result.evaluation.fitness);
     if (situation.episodes_left < 4) return Decision{.finished = "spent"};
@@ -128,7 +128,7 @@ class ReferencesTest : public testing::Test {
   const std::vector<double>& Learn() {
     auto asker = std::make_unique<Asker>();
     const std::vector<double>& told = asker->told;
-    lab.transfer = Must(WithReferences({.experiment = lab.experiment,
+    lab.strategy = Must(WithReferences({.experiment = lab.experiment,
                                         .model = model,
                                         .robot = lab.robots->Describe(),
                                         .robots = robots},

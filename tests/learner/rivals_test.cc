@@ -4,7 +4,7 @@
 
 #include "core/random.h"
 #include "learner/transfer/robot_tests.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 #include "tests/support/fake_world.h"
 #include "tests/support/matchers.h"
 
@@ -79,8 +79,8 @@ class RivalsTest : public testing::Test {
     return Play(limit, trial, episode);
   }
 
-  absl::StatusOr<std::unique_ptr<Transfer>> Make() {
-    return MakeTransfer({experiment, model, robot.Describe()});
+  absl::StatusOr<std::unique_ptr<Strategy>> Make() {
+    return MakeStrategy({experiment, model, robot.Describe()});
   }
 
   void RunOnRobot(RobotTrial& trial) {
@@ -95,7 +95,7 @@ class RivalsTest : public testing::Test {
   }
 
   // Takes a step after a stopped attempt and ones that fail ever later, from a restored copy.
-  Decision TroubledStep(std::unique_ptr<Transfer>& strategy, const Situation& situation) {
+  Decision TroubledStep(std::unique_ptr<Strategy>& strategy, const Situation& situation) {
     const std::string saved = strategy->Save();
     strategy = Must(Make());
     EXPECT_TRUE(strategy->Restore(saved));
@@ -116,7 +116,7 @@ class RivalsTest : public testing::Test {
   Outcome Learn(const std::string& name, int64_t budget, bool troubled = false) {
     experiment.set_strategy(name);
     experiment.set_budget(60.0 * static_cast<double>(budget));
-    std::unique_ptr<Transfer> strategy = Must(Make());
+    std::unique_ptr<Strategy> strategy = Must(Make());
     Outcome outcome;
     Decision decision;
     while (decision.finished.empty()) {

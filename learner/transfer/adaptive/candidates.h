@@ -1,7 +1,7 @@
 // The controllers in play, and what the model and the robot together say of each.
 #pragma once
 
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 #include "punctuate/v1/adaptive.pb.h"
 
 namespace punctuate {

@@ -7,6 +7,7 @@
 #include "learner/transfer/adaptive/posterior.h"
 #include "learner/transfer/adaptive/replay_evidence.h"
 #include "learner/transfer/adaptive/score_evidence.h"
+#include "learner/transfer/adaptive/visit.h"
 
 namespace punctuate {
 namespace {
@@ -16,23 +17,17 @@ constexpr double kLikelihoodSeconds = 0.02;
 
 }  // namespace
 
-bool TaskReadsTraces(const Setting& setting) {
-  return setting.read_traces && !setting.robot.trace_channels().empty() &&
-         !setting.model.Describe().trace_channels().empty() && setting.read_traces({}) != nullptr;
-}
-
 void KeepTrace(const Setting& setting, const v1::Trial& trial, const v1::Episode& episode,
                v1::AdaptiveState& state) {
   if (!episode.has_trace() || state.traced_size() == kTracesKept) return;
-  if (!TaskReadsTraces(setting) && !CanReplay(setting.model.Describe(), setting.robot, episode))
-    return;
+  if (!setting.read_traces && !CanReplay(setting.model.Describe(), setting.robot, episode)) return;
   *state.add_traced_trials() = trial;
   *state.add_traced() = episode;
 }
 
 std::unique_ptr<Evidence> ReadKeptTraces(const Setting& setting, const v1::AdaptiveState& state) {
   const std::vector<v1::Episode> episodes(state.traced().begin(), state.traced().end());
-  if (TaskReadsTraces(setting)) return setting.read_traces(episodes);
+  if (setting.read_traces) return setting.read_traces(episodes);
   const std::vector<v1::Trial> trials(state.traced_trials().begin(), state.traced_trials().end());
   const size_t affordable = Affordable(setting.model.Describe(), kLikelihoodSeconds, 6);
   return MakeReplayEvidence(
@@ -46,11 +41,11 @@ void FitEnsemble(const Setting& setting, Random random, v1::AdaptiveState& state
   const std::unique_ptr<Evidence> evidence =
       from_traces ? ReadKeptTraces(setting, state)
                   : MakeScoreEvidence(setting.model, state.candidates(), random.Bits());
-  const bool cheap = TaskReadsTraces(setting) || IsCheap(model);
+  const bool cheap = setting.read_traces || IsCheap(model);
   // Each sweep runs a costly model for every parameter, so it gets fewer unless they are few.
   const int sweeps =
       cheap || from_traces ? 7 : std::clamp(12 / std::max(model.parameters_size(), 1), 3, 12);
-  int warm_up = state.fitted_at() < 6 ? sweeps : sweeps / 2;
+  int warm_up = state.fitted_at() < kProbeEpisodes ? sweeps : sweeps / 2;
   // An outside model's parameters often trade off, as a mass does with a length. Sweeps move one at
   // a time, and stall on such a ridge.
   if (!setting.experiment.model().empty() && model.parameters_size() > 1) {

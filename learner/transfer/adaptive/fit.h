@@ -2,16 +2,13 @@
 #pragma once
 
 #include "core/random.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 #include "punctuate/v1/adaptive.pb.h"
 
 namespace punctuate {
 
 // The first episodes with traces are kept, since only the probes show what the champion never does.
 inline constexpr int kTracesKept = 18;
-
-// Whether the task itself says what traces show of the model.
-bool TaskReadsTraces(const Setting& setting);
 
 // Keeps the episode's trace if a fit can use it, and there is room.
 void KeepTrace(const Setting& setting, const v1::Trial& trial, const v1::Episode& episode,

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/random.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 #include "punctuate/v1/adaptive.pb.h"
 
 namespace punctuate {

@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "learner/search/cma.h"
+#include "learner/search/search.h"
 
 namespace punctuate {
 namespace {
@@ -73,7 +73,7 @@ Ensemble FindMode(const v1::WorldDescription& model, Evidence& evidence, const E
   cube.mutable_encoding()->mutable_vector()->set_max(1);
   v1::Experiment experiment;
   experiment.set_seed(random.Bits());
-  const std::unique_ptr<Search> search = MakeCma(experiment, cube);
+  const std::unique_ptr<Search> search = MakeSearch(experiment, cube).value();
 
   const std::vector<double> centre = MeanOf(start);
   std::vector<double> mode = centre;

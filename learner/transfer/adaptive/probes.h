@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "learner/transfer/adaptive/posterior.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 

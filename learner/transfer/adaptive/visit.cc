@@ -4,7 +4,6 @@
 
 #include "learner/search/genome.h"
 #include "learner/transfer/adaptive/bias.h"
-#include "learner/transfer/adaptive/fit.h"
 #include "learner/transfer/adaptive/probes.h"
 
 namespace punctuate {
@@ -34,7 +33,7 @@ absl::StatusOr<std::vector<RobotTrial>> Probe(const Setting& setting,
     *options.add_trials() = OneEpisode(setting, genes.Express(genome), random);
   }
   std::vector<v1::Trial> probes(options.trials().begin(), options.trials().begin() + count);
-  if (TaskReadsTraces(setting)) {
+  if (setting.read_traces) {
     ASSIGN_OR_RETURN(probes, ChooseProbes(setting, state.ensemble(), options, count));
   }
   std::vector<RobotTrial> trials(count);

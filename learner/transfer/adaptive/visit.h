@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 #include "punctuate/v1/adaptive.pb.h"
 
 namespace punctuate {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "learner/transfer/references/track.h"
-#include "learner/transfer/transfer.h"
+#include "learner/transfer/strategy.h"
 
 namespace punctuate {
 

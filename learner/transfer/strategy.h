@@ -54,19 +54,16 @@ struct Decision {
   std::string help;
 };
 
-// A strategy: decides when to search on the model, what to try on the robot, and when to finish.
-// It knows no task, and sees the robot only through episodes.
-class Transfer {
+// A transfer strategy: decides when to search on the model, what to try on the robot, and when to
+// finish. It knows no task, and sees the robot only through episodes.
+class Strategy {
  public:
-  virtual ~Transfer() = default;
+  virtual ~Strategy() = default;
 
   // Does a short piece of work. A step that fails, or is stopped, leaves the strategy as it was.
   virtual absl::StatusOr<Decision> Step(const Situation& situation) = 0;
   // The controller to use now; empty until there is one. It may run the model, and changes nothing.
   virtual absl::StatusOr<v1::Champion> Champion() = 0;
-
-  // Whether the run ends with the experiment's generations at the latest.
-  virtual bool EndsWithGenerations() const { return true; }
 
   virtual std::string Save() const = 0;
   // Returns false if `saved` is damaged.
@@ -78,7 +75,8 @@ struct Setting {
   const v1::Experiment& experiment;
   World& model;
   const v1::WorldDescription& robot;
-  // Task::ReadTraces. A strategy gets no more of the task, which knows the simulated robot.
+  // Task::ReadTraces, if the task can read this robot's. A strategy gets no more of the task, which
+  // knows the simulated robot.
   std::function<std::unique_ptr<Evidence>(std::span<const v1::Episode>)> read_traces;
   // The robot trials of an earlier run, from --from. Valid only while the strategy is being made.
   std::span<const RobotTrial> earlier;
@@ -86,11 +84,32 @@ struct Setting {
   int robots = 1;
 };
 
+// What is known of a strategy before it is made. Each defines one, and strategies.cc lists them.
+struct StrategyKind {
+  const char* name;
+  // `episodes` is the strategy's share of the budget.
+  absl::StatusOr<std::unique_ptr<Strategy>> (*make)(const Setting& setting, int64_t episodes);
+  bool uses_model = true;
+  bool uses_robot = true;
+  // False if it only measures the robot.
+  bool learns = true;
+  // The run ends with the experiment's generations at the latest.
+  bool ends_with_generations = true;
+  // Its own estimate flatters its champion, so part of the budget measures that afresh.
+  bool retest = false;
+  bool uses_earlier_run = false;
+};
+
+inline constexpr char kLandscapeStrategy[] = "landscape";
+
+std::span<const StrategyKind> Strategies();
+absl::StatusOr<const StrategyKind*> FindStrategy(const v1::Experiment& experiment);
+
 // How many episodes on this robot are sure to fit in so many seconds.
 int64_t EpisodesWithin(double seconds, const v1::WorldDescription& robot);
 
 // The strategy that the experiment names. Fails, with settings that would fit, if the budget is too
 // small for it.
-absl::StatusOr<std::unique_ptr<Transfer>> MakeTransfer(const Setting& setting);
+absl::StatusOr<std::unique_ptr<Strategy>> MakeStrategy(const Setting& setting);
 
 }  // namespace punctuate

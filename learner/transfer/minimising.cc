@@ -1,4 +1,4 @@
-#include "learner/minimising.h"
+#include "learner/transfer/minimising.h"
 
 #include <algorithm>
 
@@ -70,14 +70,14 @@ class TurnedWorld : public World {
   const v1::WorldDescription description_;
 };
 
-class Minimising : public Transfer {
+class Minimising : public Strategy {
  public:
   explicit Minimising(const Setting& setting)
       : model_(setting.model), robot_(Turned(setting.robot)) {}
 
   absl::Status Start(const Setting& setting) {
     const std::vector<RobotTrial> earlier = Turned(setting.earlier);
-    ASSIGN_OR_RETURN(inner_, MakeTransfer({setting.experiment, model_, robot_, setting.read_traces,
+    ASSIGN_OR_RETURN(inner_, MakeStrategy({setting.experiment, model_, robot_, setting.read_traces,
                                            earlier, setting.robots}));
     return absl::OkStatus();
   }
@@ -102,22 +102,21 @@ class Minimising : public Transfer {
     return champion;
   }
 
-  bool EndsWithGenerations() const override { return inner_->EndsWithGenerations(); }
   std::string Save() const override { return inner_->Save(); }
   bool Restore(const std::string& saved) override { return inner_->Restore(saved); }
 
  private:
   TurnedWorld model_;
   const v1::WorldDescription robot_;
-  std::unique_ptr<Transfer> inner_;
+  std::unique_ptr<Strategy> inner_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Transfer>> MakeMinimisingTransfer(const Setting& setting) {
-  auto transfer = std::make_unique<Minimising>(setting);
-  RETURN_IF_ERROR(transfer->Start(setting));
-  return transfer;
+absl::StatusOr<std::unique_ptr<Strategy>> MakeMinimisingStrategy(const Setting& setting) {
+  auto strategy = std::make_unique<Minimising>(setting);
+  RETURN_IF_ERROR(strategy->Start(setting));
+  return strategy;
 }
 
 }  // namespace punctuate
