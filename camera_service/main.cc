@@ -76,6 +76,11 @@ absl::Status FetchSnapshot(const Flags& flags) {
   if (status.error_code() == grpc::StatusCode::UNIMPLEMENTED) {
     return BadInput("the server at ", flags.address, " is not a camera");
   }
+  if (!status.ok() && channel->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_READY) {
+    return absl::UnavailableError(
+        absl::StrCat("cannot reach the camera at ", flags.address, ": ",
+                     WhyUnreachable({flags.address, flags.tls_dir}, status.error_message())));
+  }
   RETURN_IF_ERROR(WithContext("the camera at " + flags.address, FromRpc(status)));
   RETURN_IF_ERROR(WriteNewFile(flags.snapshot_file, snapshot.jpeg()));
   std::cout << "Wrote frame " << snapshot.observation().frame() << " to " << flags.snapshot_file

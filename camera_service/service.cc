@@ -115,6 +115,11 @@ grpc::Status CameraService::ReadClock(grpc::ServerContext* /*context*/,
 grpc::Status CameraService::Watch(grpc::ServerContext* context,
                                   const v1::WatchCameraRequest* /*request*/,
                                   grpc::ServerWriter<v1::Observation>* writer) {
+  return watchers_.Admit([&] { return Stream(context, writer); });
+}
+
+grpc::Status CameraService::Stream(grpc::ServerContext* context,
+                                   grpc::ServerWriter<v1::Observation>* writer) {
   std::unique_lock lock(mutex_);
   uint64_t next = std::max<uint64_t>(newest_.observation.frame(), 1);
   while (!context->IsCancelled()) {

@@ -9,6 +9,7 @@
 #include "camera_service/setup.h"
 #include "camera_service/tracker.h"
 #include "core/clock.h"
+#include "core/rpc.h"
 #include "punctuate/v1/camera.grpc.pb.h"
 
 namespace punctuate::camera {
@@ -38,6 +39,7 @@ class CameraService : public v1::Camera::Service {
  private:
   absl::Status TrackFrames(FrameSource& source, const std::stop_token& stop);
   // `image` is empty if the source gave none.
+  grpc::Status Stream(grpc::ServerContext* context, grpc::ServerWriter<v1::Observation>* writer);
   void Publish(const cv::Mat& image, Sighting sighting);
 
   const Setup setup_;
@@ -46,6 +48,7 @@ class CameraService : public v1::Camera::Service {
   std::mutex mutex_;
   std::condition_variable published_;
   bool ended_ = false;
+  Watchers watchers_;
   // The newest observations, oldest first.
   std::deque<v1::Observation> backlog_;
   Sighting newest_;

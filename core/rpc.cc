@@ -1,19 +1,26 @@
 #include "core/rpc.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/strip.h>
 #include <arpa/inet.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <openssl/pem.h>
 
+#include <algorithm>
 #include <chrono>
-#include <fstream>
 #include <mutex>
-#include <sstream>
 
+#include "core/tls.h"
 #include "grpc/health/v1/health.pb.h"
+
+#if GRPC_CPP_VERSION_MAJOR * 100 + GRPC_CPP_VERSION_MINOR >= 165
+#define PUNCTUATE_GRPC_LOGS_WITH_ABSEIL
+#include <absl/log/globals.h>
+#endif
 
 namespace punctuate {
 namespace {
@@ -49,53 +56,62 @@ absl::StatusOr<HostAndPort> ParseEndpoint(const Endpoint& endpoint) {
   return parsed;
 }
 
-// gRPC would report each of these only as a connection that fails.
-absl::Status CheckCertificates(const grpc::SslCredentialsOptions& keys) {
-  const auto parse = [](const std::string& pem, auto read, auto release) {
-    const std::unique_ptr<BIO, decltype(&BIO_free)> text(BIO_new_mem_buf(pem.data(), pem.size()),
-                                                         BIO_free);
-    // With an empty password, an encrypted key fails rather than prompts.
-    char password[] = "";
-    auto* object = read(text.get(), nullptr, nullptr, password);
-    return std::unique_ptr<std::remove_pointer_t<decltype(object)>, decltype(release)>(object,
-                                                                                       release);
-  };
-  const auto certificate = parse(keys.pem_cert_chain, PEM_read_bio_X509, X509_free);
-  const auto key = parse(keys.pem_private_key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
-  if (!parse(keys.pem_root_certs, PEM_read_bio_X509, X509_free))
-    return BadInput("ca.pem is not a certificate");
-  if (!certificate) return BadInput("cert.pem is not a certificate");
-  if (!key || X509_check_private_key(certificate.get(), key.get()) != 1) {
-    return BadInput("key.pem is not the key of cert.pem");
+// Lets a watcher's certificate call only what its proto file declares to have no side effects, so
+// that a new method is closed until it is opened.
+class WatchersOnlyRead : public grpc::AuthMetadataProcessor {
+ public:
+  bool IsBlocking() const override { return false; }
+
+  grpc::Status Process(const InputMetadata& call, grpc::AuthContext* peer, OutputMetadata*,
+                       OutputMetadata*) override {
+    const auto is_watcher = [](grpc::string_ref name) { return name.starts_with(kWatcherPrefix); };
+    const auto path = call.find(":path");
+    if (std::ranges::none_of(peer->FindPropertyValues("x509_common_name"), is_watcher) ||
+        (path != call.end() && OnlyReads({path->second.begin(), path->second.end()}))) {
+      return grpc::Status::OK;
+    }
+    return {grpc::StatusCode::PERMISSION_DENIED,
+            "a watcher's certificate can read, but not control"};
   }
-  if (X509_cmp_timeframe(nullptr, X509_get0_notBefore(certificate.get()),
-                         X509_get0_notAfter(certificate.get())) != 0) {
-    return BadInput("cert.pem has expired, or this machine's date is wrong");
+
+ private:
+  // `path` is "/package.Service/Method".
+  static bool OnlyReads(const std::string& path) {
+    const auto* method = google::protobuf::DescriptorPool::generated_pool()->FindMethodByName(
+        absl::StrReplaceAll(absl::StripPrefix(path, "/"), {{"/", "."}}));
+    return path.starts_with("/grpc.reflection.") ||
+           (method != nullptr && method->options().idempotency_level() ==
+                                     google::protobuf::MethodOptions::NO_SIDE_EFFECTS);
   }
-  return absl::OkStatus();
+};
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> ServerCredentialsOf(
+    const std::string& folder) {
+  if (folder.empty()) return grpc::InsecureServerCredentials();
+  ASSIGN_OR_RETURN(const TlsKeys keys, ReadTlsKeys(folder));
+  if (keys.is_watcher) return BadInput("--tls ", folder, ": a watcher's certificate cannot serve");
+  grpc::SslServerCredentialsOptions options(
+      GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = keys.authority + "\n" + keys.watchers_authority;
+  options.pem_key_cert_pairs.push_back({keys.key, keys.certificate});
+  auto credentials = grpc::SslServerCredentials(options);
+  credentials->SetAuthMetadataProcessor(std::make_shared<WatchersOnlyRead>());
+  return credentials;
 }
 
-absl::StatusOr<grpc::SslCredentialsOptions> ReadCertificates(const std::string& folder) {
-  grpc::SslCredentialsOptions keys;
-  for (const auto& [name, text] :
-       {std::pair{"ca.pem", &keys.pem_root_certs}, std::pair{"cert.pem", &keys.pem_cert_chain},
-        std::pair{"key.pem", &keys.pem_private_key}}) {
-    std::ostringstream contents;
-    if (!(contents << std::ifstream(folder + "/" + name).rdbuf())) {
-      return BadInput("--tls ", folder, ": cannot read ", name,
-                      "; `punctuate keys` makes such a folder");
-    }
-    *text = contents.str();
-  }
-  RETURN_IF_ERROR(WithContext("--tls " + folder, CheckCertificates(keys)));
-  return keys;
+void SilenceGrpc() {
+#ifdef PUNCTUATE_GRPC_LOGS_WITH_ABSEIL
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+#else
+  gpr_set_log_function([](gpr_log_func_args*) {});
+#endif
 }
 
 void SetUpGrpc() {
   static std::once_flag once;
   std::call_once(once, [] {
     // Failures reach the user as our own messages, unless gRPC's are asked for.
-    if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function([](gpr_log_func_args*) {});
+    if (std::getenv("GRPC_VERBOSITY") == nullptr) SilenceGrpc();
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     // Reflection can describe the health service only if its descriptor is linked in.
@@ -108,6 +124,8 @@ void SetUpGrpc() {
 constexpr std::pair<const char*, int> kSharedArguments[] = {
     {GRPC_ARG_KEEPALIVE_TIME_MS, kPingMilliseconds},
     {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingMilliseconds},
+    // Newer versions of gRPC wait for this one instead.
+    {"grpc.http2.ping_timeout_ms", kPingMilliseconds},
     // A stream may be silent for a whole trial, and must still be watched.
     {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
     {GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, kMaxMessageBytes},
@@ -121,15 +139,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Endpoint& endp
   // Binding a name succeeds if any of its addresses is free, which would let two servers share it.
   if (absl::EqualsIgnoreCase(wanted.host, "localhost")) wanted.host = "127.0.0.1";
   SetUpGrpc();
-  auto credentials = grpc::InsecureServerCredentials();
-  if (!endpoint.tls_dir.empty()) {
-    ASSIGN_OR_RETURN(const auto keys, ReadCertificates(endpoint.tls_dir));
-    grpc::SslServerCredentialsOptions options(
-        GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-    options.pem_root_certs = keys.pem_root_certs;
-    options.pem_key_cert_pairs.push_back({keys.pem_private_key, keys.pem_cert_chain});
-    credentials = grpc::SslServerCredentials(options);
-  }
+  ASSIGN_OR_RETURN(const auto credentials, ServerCredentialsOf(endpoint.tls_dir));
   std::unique_ptr<RpcServer> server(new RpcServer);
   grpc::ServerBuilder builder;
   for (const auto& [name, value] : kSharedArguments) builder.AddChannelArgument(name, value);
@@ -157,8 +167,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const Endpoint& endpo
   SetUpGrpc();
   auto credentials = grpc::InsecureChannelCredentials();
   if (!endpoint.tls_dir.empty()) {
-    ASSIGN_OR_RETURN(const auto keys, ReadCertificates(endpoint.tls_dir));
-    credentials = grpc::SslCredentials(keys);
+    ASSIGN_OR_RETURN(const TlsKeys keys, ReadTlsKeys(endpoint.tls_dir));
+    credentials = grpc::SslCredentials({keys.authority, keys.key, keys.certificate});
   }
   grpc::ChannelArguments arguments;
   for (const auto& [name, value] : kSharedArguments) arguments.SetInt(name, value);
@@ -167,6 +177,24 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const Endpoint& endpo
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   return grpc::CreateCustomChannel(absl::StrCat("dns:///", peer.host, ":", peer.port), credentials,
                                    arguments);
+}
+
+std::string WhyUnreachable(const Endpoint& endpoint, absl::string_view grpc_message) {
+  const absl::StatusOr<HostAndPort> peer = ParseEndpoint(endpoint);
+  if (absl::StrContains(grpc_message, "Connection refused")) return "nothing listens there";
+  const std::string fault = peer.ok() && !endpoint.tls_dir.empty()
+                                ? DiagnoseTls(endpoint.tls_dir, peer->host, peer->port)
+                                : "";
+  if (!fault.empty()) return fault;
+  return absl::StrCat("check that it runs, with the same lab's --tls at both ends or at neither (",
+                      grpc_message, ")");
+}
+
+grpc::Status Watchers::Admit(const std::function<grpc::Status()>& stream) {
+  const absl::Cleanup leave = [this] { --count_; };
+  if (++count_ <= kMost) return stream();
+  return {grpc::StatusCode::RESOURCE_EXHAUSTED,
+          absl::StrCat("it already has ", kMost, " watchers, which is the limit")};
 }
 
 grpc::Status ToRpc(const absl::Status& status) {

@@ -2,6 +2,8 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -43,6 +45,22 @@ class RpcServer {
 // Connects lazily, and reconnects within a second of the server's return. A silent peer is noticed
 // within ten seconds.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const Endpoint& endpoint);
+
+// For people, after a call has failed with UNAVAILABLE or run out of time. It names a certificate
+// that has expired, or is for another host or lab, which may take two seconds to find out.
+std::string WhyUnreachable(const Endpoint& endpoint, absl::string_view grpc_message);
+
+// Limits a service's open-ended streams, each of which holds a thread.
+class Watchers {
+ public:
+  static constexpr int kMost = 100;
+
+  // Runs `stream`, or fails at once with RESOURCE_EXHAUSTED.
+  grpc::Status Admit(const std::function<grpc::Status()>& stream);
+
+ private:
+  std::atomic<int> count_ = 0;
+};
 
 grpc::Status ToRpc(const absl::Status& status);
 absl::Status FromRpc(const grpc::Status& status);

@@ -128,10 +128,8 @@ absl::Status CheckExecutorIsThere(const Endpoint& endpoint, const absl::Status& 
     return BadInput("the server at ", endpoint.address, " is not an executor");
   }
   if (!absl::IsUnavailable(answer) && !absl::IsDeadlineExceeded(answer)) return absl::OkStatus();
-  return BadInput(
-      "no executor answers at ", endpoint.address,
-      "; start one there, with --tls at both ends or neither, or give another address (",
-      answer.message(), ")");
+  return absl::UnavailableError(absl::StrCat("no executor answers at ", endpoint.address, ": ",
+                                             WhyUnreachable(endpoint, answer.message())));
 }
 
 }  // namespace punctuate

@@ -203,6 +203,8 @@ absl::StatusOr<std::unique_ptr<World>> ConnectToExecutor(const Endpoint& endpoin
   if (absl::IsDataLoss(status)) {
     return BadInput(executor, " gave a wrong description: ", status.message());
   }
+  // Another learner's hold may end, so trying again is not in vain.
+  if (absl::IsFailedPrecondition(status)) return WithContext(executor + " refused", status);
   return BadInput(executor, " refused: ", status.message());
 }
 

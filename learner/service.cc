@@ -1,15 +1,12 @@
 #include "learner/service.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/numbers.h>
 
-#include "core/rpc.h"
 #include "learner/run_file.h"
 
 namespace punctuate {
 namespace {
 
-constexpr int kMostWatchers = 100;
 constexpr uint32_t kDefaultPageSize = 100;
 constexpr uint32_t kLargestPageSize = 1000;
 // How long a control call waits to see its effect.
@@ -51,17 +48,15 @@ grpc::Status LearnerService::GetStatus(Context*, const v1::StatusRequest*, v1::R
 
 grpc::Status LearnerService::Watch(Context* context, const v1::StatusRequest*,
                                    grpc::ServerWriter<v1::RunStatus>* writer) {
-  const absl::Cleanup leave = [&] { --watchers_; };
-  if (++watchers_ > kMostWatchers) {
-    return ToRpc(
-        absl::ResourceExhaustedError(absl::StrCat("at most ", kMostWatchers, " watchers")));
-  }
-  std::string sent;
-  for (v1::RunStatus status = board_.Get(); !context->IsCancelled(); status = board_.After(0.1)) {
-    const std::string bytes = status.SerializeAsString();
-    if ((std::exchange(sent, bytes) != bytes && !writer->Write(status)) || HasEnded(status)) break;
-  }
-  return grpc::Status::OK;
+  return watchers_.Admit([&] {
+    std::string sent;
+    for (v1::RunStatus status = board_.Get(); !context->IsCancelled(); status = board_.After(0.1)) {
+      const std::string bytes = status.SerializeAsString();
+      if ((std::exchange(sent, bytes) != bytes && !writer->Write(status)) || HasEnded(status))
+        break;
+    }
+    return grpc::Status::OK;
+  });
 }
 
 grpc::Status LearnerService::GetChampion(Context*, const v1::StatusRequest*,

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <atomic>
-
+#include "core/rpc.h"
 #include "learner/robot_pool.h"
 #include "learner/run_control.h"
 #include "punctuate/v1/learner.grpc.pb.h"
@@ -34,7 +33,7 @@ class LearnerService : public v1::Learner::Service {
   RunControl& control_;
   StatusBoard& board_;
   RobotPool& robots_;
-  std::atomic<int> watchers_ = 0;
+  Watchers watchers_;
 };
 
 }  // namespace punctuate

@@ -12,29 +12,18 @@
 #include <algorithm>
 #include <memory>
 #include <random>
-#include <tuple>
+
+#include "core/tls.h"
 
 namespace punctuate {
 namespace {
 
-constexpr int kValidDays = 3653;
-
-template <auto kFree>
-struct FreeWith {
-  void operator()(auto* object) const { kFree(object); }
-};
 using Buffer = std::unique_ptr<BIO, FreeWith<BIO_free>>;
-using Key = std::unique_ptr<EVP_PKEY, FreeWith<EVP_PKEY_free>>;
-using Certificate = std::unique_ptr<X509, FreeWith<X509_free>>;
 // In the syntax of OpenSSL's x509v3_config.
 using Extensions = std::vector<std::pair<int, std::string>>;
 
 absl::Status OpenSslFailure() {
   return absl::InternalError(absl::StrCat("OpenSSL: ", ERR_error_string(ERR_get_error(), nullptr)));
-}
-
-Buffer Reading(const std::string& text) {
-  return Buffer(BIO_new_mem_buf(text.data(), text.size()));
 }
 
 std::string TextOf(const Buffer& buffer) {
@@ -61,14 +50,23 @@ bool Extend(X509* certificate, X509* issuer, Extensions extensions) {
   return true;
 }
 
-// Makes a key and its certificate, which signs itself if there is no issuer.
-absl::StatusOr<Credential> Issue(const std::string& name, const Extensions& extensions,
-                                 X509* issuer, EVP_PKEY* issuer_key) {
-  const Key key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+// Certifies the key of `renewed`, or a new one if that is empty. With no issuer, it signs itself.
+absl::StatusOr<Credential> Issue(const std::string& name, const Extensions& extensions, int days,
+                                 const Credential& renewed, const Credential* issuer) {
+  const PrivateKey key = renewed.key.empty()
+                             ? PrivateKey(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"))
+                             : ParsePrivateKey(renewed.key);
+  if (!key) return BadInput("the key of ", name, " is damaged");
   const Certificate owner(X509_new());
   X509* certificate = owner.get();
-  if (!key || !owner) return OpenSslFailure();
-  if (issuer == nullptr) std::tie(issuer, issuer_key) = std::pair(certificate, key.get());
+  const Certificate issuer_certificate =
+      issuer != nullptr ? ParseCertificate(issuer->certificate) : nullptr;
+  const PrivateKey issuer_key = issuer != nullptr ? ParsePrivateKey(issuer->key) : nullptr;
+  X509* signer = issuer != nullptr ? issuer_certificate.get() : certificate;
+  if (issuer != nullptr &&
+      (signer == nullptr || !issuer_key || X509_check_private_key(signer, issuer_key.get()) != 1)) {
+    return BadInput("the authority's certificate and key are damaged, or are not a pair");
+  }
   const Buffer certificate_text(BIO_new(BIO_s_mem()));
   const Buffer key_text(BIO_new(BIO_s_mem()));
   const std::string common_name = name.substr(0, ub_common_name);
@@ -77,13 +75,13 @@ absl::StatusOr<Credential> Issue(const std::string& name, const Extensions& exte
       ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), RandomSerial()) &&
       // From yesterday, as the other machine's clock may be behind.
       X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr) &&
-      X509_time_adj_ex(X509_getm_notAfter(certificate), kValidDays, 0, nullptr) &&
+      X509_time_adj_ex(X509_getm_notAfter(certificate), days, 0, nullptr) &&
       X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), NID_commonName, MBSTRING_ASC,
                                  reinterpret_cast<const unsigned char*>(common_name.c_str()), -1,
                                  -1, 0) &&
-      X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
-      X509_set_pubkey(certificate, key.get()) && Extend(certificate, issuer, extensions) &&
-      X509_sign(certificate, issuer_key, EVP_sha256()) &&
+      X509_set_issuer_name(certificate, X509_get_subject_name(signer)) &&
+      X509_set_pubkey(certificate, key.get()) && Extend(certificate, signer, extensions) &&
+      X509_sign(certificate, (issuer != nullptr ? issuer_key : key).get(), EVP_sha256()) &&
       PEM_write_bio_X509(certificate_text.get(), certificate) &&
       PEM_write_bio_PrivateKey(key_text.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr);
   if (!made) return OpenSslFailure();
@@ -110,32 +108,48 @@ absl::StatusOr<std::string> AlternativeName(const std::string& host) {
 
 }  // namespace
 
-absl::StatusOr<Credential> MakeAuthority() {
-  return Issue(absl::StrFormat("Punctuate lab %016x", RandomSerial()),
-               {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
-                {NID_key_usage, "critical,keyCertSign"}},
-               nullptr, nullptr);
+absl::StatusOr<Authorities> MakeAuthorities(const Credential& renewed) {
+  const Extensions extensions = {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
+                                 {NID_key_usage, "critical,keyCertSign"}};
+  std::string name = absl::StrFormat("Punctuate lab %016x", RandomSerial());
+  if (!renewed.key.empty()) {
+    const Certificate old = ParseCertificate(renewed.certificate);
+    if (!old) return BadInput("ca.pem is not a certificate");
+    name = CommonName(*old);
+  }
+  ASSIGN_OR_RETURN(const Credential lab, Issue(name, extensions, kLongestDays, renewed, nullptr));
+  ASSIGN_OR_RETURN(const Credential watchers,
+                   Issue(name + " watchers", extensions, kLongestDays, lab, nullptr));
+  return Authorities{lab, watchers};
 }
 
-absl::StatusOr<Credential> Certify(const Credential& authority,
-                                   const std::vector<std::string>& hosts) {
+absl::StatusOr<Credential> Certify(const Authorities& authorities, const Holder& holder, int days,
+                                   const Credential& renewed) {
   std::vector<std::string> names;
-  for (const std::string& host : hosts) {
+  for (const std::string& host : holder.hosts) {
     ASSIGN_OR_RETURN(names.emplace_back(), AlternativeName(host));
   }
-  const Certificate issuer(
-      PEM_read_bio_X509(Reading(authority.certificate).get(), nullptr, nullptr, nullptr));
-  const Key issuer_key(
-      PEM_read_bio_PrivateKey(Reading(authority.key).get(), nullptr, nullptr, nullptr));
-  if (!issuer || !issuer_key || X509_check_private_key(issuer.get(), issuer_key.get()) != 1) {
-    return BadInput("the authority's certificate and key are damaged, or are not a pair");
+  Extensions extensions = {
+      {NID_basic_constraints, "critical,CA:FALSE"},
+      {NID_key_usage, "critical,digitalSignature"},
+      {NID_ext_key_usage, holder.watcher ? "clientAuth" : "serverAuth,clientAuth"}};
+  if (holder.watcher) {
+    return Issue(kWatcherPrefix + holder.hosts.front(), extensions, days, renewed,
+                 &authorities.watchers);
   }
-  return Issue(hosts.front(),
-               {{NID_basic_constraints, "critical,CA:FALSE"},
-                {NID_key_usage, "critical,digitalSignature"},
-                {NID_ext_key_usage, "serverAuth,clientAuth"},
-                {NID_subject_alt_name, absl::StrJoin(names, ",")}},
-               issuer.get(), issuer_key.get());
+  extensions.emplace_back(NID_subject_alt_name, absl::StrJoin(names, ","));
+  return Issue(holder.hosts.front(), extensions, days, renewed, &authorities.lab);
+}
+
+absl::StatusOr<Holder> HolderOf(const Credential& credential, const Authorities& authorities) {
+  const Certificate certificate = ParseCertificate(credential.certificate);
+  const PrivateKey lab_key = ParsePrivateKey(authorities.lab.key);
+  if (!certificate || X509_verify(certificate.get(), lab_key.get()) != 1) {
+    return BadInput("cert.pem is not a certificate of this lab");
+  }
+  const std::string name = CommonName(*certificate);
+  if (!name.starts_with(kWatcherPrefix)) return Holder{HostsOf(*certificate)};
+  return Holder{{name.substr(sizeof kWatcherPrefix - 1)}, /*watcher=*/true};
 }
 
 }  // namespace punctuate

@@ -13,12 +13,30 @@ struct Credential {
   std::string key;
 };
 
-// A new certificate authority for one lab.
-absl::StatusOr<Credential> MakeAuthority();
+inline constexpr int kLongestDays = 3653;
 
-// For a machine, as server and as client. `hosts` are the names and IP addresses by which others
-// reach it; the first is also its name.
-absl::StatusOr<Credential> Certify(const Credential& authority,
-                                   const std::vector<std::string>& hosts);
+// They share one key. See TlsKeys for why there are two.
+struct Authorities {
+  Credential lab;
+  Credential watchers;
+};
+
+struct Holder {
+  // The names and IP addresses by which others reach a machine; the first is also its name. A
+  // watcher has only a name.
+  std::vector<std::string> hosts;
+  bool watcher = false;
+};
+
+// For a new lab, or else with the name and key of `renewed`, so that all that it signed still
+// holds.
+absl::StatusOr<Authorities> MakeAuthorities(const Credential& renewed = {});
+
+// A machine's serves as server and as client. It has the key of `renewed`, or else a new one.
+absl::StatusOr<Credential> Certify(const Authorities& authorities, const Holder& holder, int days,
+                                   const Credential& renewed);
+
+// Fails unless this lab signed it.
+absl::StatusOr<Holder> HolderOf(const Credential& credential, const Authorities& authorities);
 
 }  // namespace punctuate

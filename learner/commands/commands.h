@@ -50,8 +50,19 @@ struct ReportFlags {
   std::string rig;
 };
 
+struct KeysFlags {
+  std::string folder;
+  // Each entry is a list of names and addresses, with commas.
+  std::vector<std::string> hosts;
+  std::vector<std::string> machines;
+  std::vector<std::string> watchers;
+  int days = 0;
+  bool renew = false;
+};
+
 struct Flags {
   ExperimentFlags experiment;
+  KeysFlags keys;
   StudyFlags study;
   ReportFlags report;
   std::vector<std::string> robots;
@@ -72,10 +83,6 @@ struct Flags {
   // For check.
   bool yes = false;
   bool quick = false;
-
-  // For keys. Each entry is a list of names and addresses, with commas.
-  std::vector<std::string> hosts;
-  std::vector<std::string> machines;
 };
 
 absl::Status Learn(const Flags& flags, const std::stop_token& interrupted);

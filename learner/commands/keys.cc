@@ -10,23 +10,28 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <map>
-#include <sstream>
+#include <set>
 
 #include "core/new_file.h"
+#include "core/tls.h"
 #include "learner/commands/certificates.h"
 #include "learner/commands/commands.h"
 
 namespace punctuate {
 namespace {
 
+namespace fs = std::filesystem;
+
 using Hosts = std::vector<std::string>;
+// By the folder that each passes to --tls.
+using Holders = std::map<fs::path, Holder>;
 // Contents by path.
-using KeyFiles = std::map<std::filesystem::path, std::string>;
+using KeyFiles = std::map<fs::path, std::string>;
 
 constexpr char kAuthorityKey[] = "ca-key.pem";
+constexpr char kWatchersAuthority[] = "watchers.pem";
 
 // This machine's name, and the address of each of its network interfaces.
 Hosts OwnHosts() {
@@ -49,46 +54,30 @@ Hosts OwnHosts() {
   return hosts;
 }
 
-// Plans the folder that one machine passes to --tls, and returns a line about it.
-absl::StatusOr<std::string> PlanMachine(const Credential& authority, Hosts given,
-                                        const std::filesystem::path& folder, KeyFiles& files) {
-  given.insert(given.end(), {"localhost", "127.0.0.1", "::1"});
-  Hosts hosts;
-  for (const std::string& host : given) {
-    if (std::ranges::count(hosts, host) == 0) hosts.push_back(host);
-  }
-  ASSIGN_OR_RETURN(const Credential machine, Certify(authority, hosts));
-  if (files.contains(folder / "key.pem"))
-    return BadInput("--machine ", hosts[0], " is given twice");
-  files[folder / "ca.pem"] = authority.certificate;
-  files[folder / "cert.pem"] = machine.certificate;
-  files[folder / "key.pem"] = machine.key;
-  return absl::StrCat(folder.string(), " is for ", absl::StrJoin(hosts, ", "), "\n");
-}
-
 Hosts SplitHosts(const std::string& list) {
   Hosts hosts = absl::StrSplit(absl::AsciiStrToLower(list), ',');
   for (std::string& host : hosts) absl::StripAsciiWhitespace(&host);
   return hosts;
 }
 
-absl::StatusOr<std::string> ReadPem(const std::filesystem::path& path) {
-  std::ostringstream text;
-  if (!(text << std::ifstream(path).rdbuf())) return BadInput("cannot read ", path.string());
-  return text.str();
+absl::StatusOr<Credential> ReadCredential(const fs::path& certificate, const fs::path& key) {
+  Credential credential;
+  ASSIGN_OR_RETURN(credential.certificate, ReadPem(certificate));
+  ASSIGN_OR_RETURN(credential.key, ReadPem(key));
+  return credential;
 }
 
 // All of the files, or none.
 absl::Status WritePrivately(const KeyFiles& files) {
   std::error_code error;
-  std::vector<std::filesystem::path> written;
+  std::vector<fs::path> written;
   for (const auto& [path, text] : files) {
-    const std::filesystem::path folder = path.parent_path();
+    const fs::path folder = path.parent_path();
     const mode_t mask = umask(S_IRWXG | S_IRWXO);
-    if (std::filesystem::create_directories(folder, error)) written.insert(written.begin(), folder);
+    if (fs::create_directories(folder, error)) written.insert(written.begin(), folder);
     umask(mask);
     if (absl::Status status = WriteNewFile(path, text, S_IRUSR | S_IWUSR); !status.ok()) {
-      for (const std::filesystem::path& undone : written) std::filesystem::remove(undone, error);
+      for (const fs::path& undone : written) fs::remove(undone, error);
       return status;
     }
     written.insert(written.begin(), path);
@@ -96,44 +85,124 @@ absl::Status WritePrivately(const KeyFiles& files) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status MakeKeys(const Flags& flags, const std::stop_token& /*interrupted*/) {
-  if (flags.tls_dir.empty()) return BadInput("the folder's name is empty");
-  const std::filesystem::path folder = flags.tls_dir;
-  KeyFiles files;
-  std::string report;
-  Credential authority;
-  if (std::error_code error; std::filesystem::exists(folder / kAuthorityKey, error)) {
-    if (flags.machines.empty() || !flags.hosts.empty()) {
-      return BadInput(flags.tls_dir,
-                      " already holds a lab's keys, which are never overwritten; for "
-                      "another machine or address, give only --machine NAME");
-    }
-    ASSIGN_OR_RETURN(authority.certificate, ReadPem(folder / "ca.pem"));
-    ASSIGN_OR_RETURN(authority.key, ReadPem(folder / kAuthorityKey));
-  } else {
-    ASSIGN_OR_RETURN(authority, MakeAuthority());
-    files[folder / kAuthorityKey] = authority.key;
-    Hosts hosts = OwnHosts();
-    for (const std::string& list : flags.hosts)
-      std::ranges::copy(SplitHosts(list), std::back_inserter(hosts));
-    ASSIGN_OR_RETURN(report, PlanMachine(authority, hosts, folder, files));
+// Each is whole at every moment, since a service may be reading it.
+absl::Status Replace(const KeyFiles& files) {
+  KeyFiles drafts;
+  for (const auto& [path, text] : files) drafts[path.string() + ".new"] = text;
+  RETURN_IF_ERROR(WritePrivately(drafts));
+  for (const auto& [path, text] : files) {
+    std::error_code error;
+    fs::rename(path.string() + ".new", path, error);
+    if (error) return BadInput("cannot replace ", path.string(), ": ", error.message());
   }
-  for (const std::string& list : flags.machines) {
-    const Hosts hosts = SplitHosts(list);
-    ASSIGN_OR_RETURN(const std::string line,
-                     PlanMachine(authority, hosts, folder / hosts[0], files));
-    report += line;
+  return absl::OkStatus();
+}
+
+// The folders that the flags name. The lab's own is that of this machine.
+absl::StatusOr<Holders> NamedHolders(const KeysFlags& flags, bool with_own) {
+  Holders holders;
+  if (with_own) holders[flags.folder].hosts = OwnHosts();
+  for (const std::string& list : flags.hosts) {
+    std::ranges::copy(SplitHosts(list), std::back_inserter(holders[flags.folder].hosts));
+  }
+  for (const bool watcher : {false, true}) {
+    for (const std::string& list : watcher ? flags.watchers : flags.machines) {
+      const Hosts hosts = SplitHosts(list);
+      if (watcher && hosts.size() > 1) return BadInput("--watcher ", list, ": give one name");
+      if (!holders.emplace(fs::path(flags.folder) / hosts[0], Holder{hosts, watcher}).second) {
+        return BadInput(hosts[0], " is given twice");
+      }
+    }
+  }
+  return holders;
+}
+
+// Adds the certificates of the folder that a holder passes to --tls, and a line about it.
+absl::StatusOr<Credential> PlanFolder(const Authorities& authorities, const fs::path& folder,
+                                      Holder holder, int days, const Credential& renewed,
+                                      KeyFiles& files, std::string& report) {
+  if (!holder.watcher) holder.hosts.insert(holder.hosts.end(), {"localhost", "127.0.0.1", "::1"});
+  std::set<std::string> seen;
+  std::erase_if(holder.hosts, [&](const std::string& host) { return !seen.insert(host).second; });
+  ASSIGN_OR_RETURN(Credential credential, Certify(authorities, holder, days, renewed));
+  files[folder / "ca.pem"] = authorities.lab.certificate;
+  files[folder / "cert.pem"] = credential.certificate;
+  if (!holder.watcher) files[folder / kWatchersAuthority] = authorities.watchers.certificate;
+  absl::StrAppend(
+      &report, folder.string(), " is for ",
+      holder.watcher ? "a watcher, who can only read" : absl::StrJoin(holder.hosts, ", "), "\n");
+  return credential;
+}
+
+absl::Status AddHolders(const KeysFlags& flags) {
+  const fs::path lab = flags.folder;
+  KeyFiles files;
+  Authorities authorities;
+  std::error_code error;
+  const bool new_lab = !fs::exists(lab / kAuthorityKey, error);
+  if (new_lab) {
+    ASSIGN_OR_RETURN(authorities, MakeAuthorities());
+    files[lab / kAuthorityKey] = authorities.lab.key;
+  } else if ((flags.machines.empty() && flags.watchers.empty()) || !flags.hosts.empty()) {
+    return BadInput(flags.folder, " already holds a lab's keys, which are never overwritten; ",
+                    "add to it with --machine or --watcher, or change it with --renew");
+  } else {
+    ASSIGN_OR_RETURN(authorities.lab, ReadCredential(lab / "ca.pem", lab / kAuthorityKey));
+    ASSIGN_OR_RETURN(authorities.watchers,
+                     ReadCredential(lab / kWatchersAuthority, lab / kAuthorityKey));
+  }
+  ASSIGN_OR_RETURN(const Holders holders, NamedHolders(flags, new_lab));
+  std::string report;
+  for (const auto& [folder, holder] : holders) {
+    ASSIGN_OR_RETURN(const Credential made,
+                     PlanFolder(authorities, folder, holder, flags.days, {}, files, report));
+    files[folder / "key.pem"] = made.key;
   }
   RETURN_IF_ERROR(WritePrivately(files));
   std::cout << report
-            << (flags.machines.empty()
+            << (new_lab && holders.size() == 1
                     ? "For another machine, run this again with --machine NAME,ADDRESS."
-                    : "Copy each other machine's folder to it.")
-            << "\nGive every server and client its machine's folder as --tls. " << kAuthorityKey
+                    : "Copy each other folder to its machine.")
+            << "\nGive every server and client its folder as --tls. " << kAuthorityKey
             << " stays here.\n";
   return absl::OkStatus();
+}
+
+// Keys stay as they are, so old and new certificates work together and nothing secret need travel.
+absl::Status Renew(const KeysFlags& flags) {
+  const fs::path lab = flags.folder;
+  ASSIGN_OR_RETURN(const Credential old_lab, ReadCredential(lab / "ca.pem", lab / kAuthorityKey));
+  ASSIGN_OR_RETURN(const Authorities authorities, MakeAuthorities(old_lab));
+  ASSIGN_OR_RETURN(Holders named, NamedHolders(flags, /*with_own=*/true));
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(lab, error)) {
+    if (fs::exists(entry.path() / "cert.pem", error)) named.try_emplace(entry.path());
+  }
+  KeyFiles files;
+  std::string report;
+  for (const auto& [folder, wanted] : named) {
+    ASSIGN_OR_RETURN(const Credential old, ReadCredential(folder / "cert.pem", folder / "key.pem"));
+    absl::StatusOr<Holder> holder = HolderOf(old, authorities);
+    RETURN_IF_ERROR(WithContext(folder.string(), holder.status()));
+    if (!wanted.hosts.empty() && wanted.watcher != holder->watcher) {
+      return BadInput(folder.string(), " is for a ", holder->watcher ? "watcher" : "machine",
+                      ", and stays so");
+    }
+    holder->hosts.insert(holder->hosts.end(), wanted.hosts.begin(), wanted.hosts.end());
+    RETURN_IF_ERROR(
+        PlanFolder(authorities, folder, *holder, flags.days, old, files, report).status());
+  }
+  RETURN_IF_ERROR(Replace(files));
+  std::cout << report << "Renewed for " << flags.days
+            << " days. Copy each other folder to its machine again, and restart its services.\n";
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status MakeKeys(const Flags& flags, const std::stop_token& /*interrupted*/) {
+  if (flags.keys.folder.empty()) return BadInput("the folder's name is empty");
+  return flags.keys.renew ? Renew(flags.keys) : AddHolders(flags.keys);
 }
 
 }  // namespace punctuate

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "core/program.h"
+#include "learner/commands/certificates.h"
 #include "learner/commands/commands.h"
 
 namespace punctuate {
@@ -45,6 +46,12 @@ class CommandLine {
     return *app_.add_subcommand(name, purpose)->callback([this, work] { work_ = work; });
   }
 
+  // A flag that may be repeated, with one value each time.
+  static CLI::Option* AddList(CLI::App& command, const char* name, std::vector<std::string>& list,
+                              const char* purpose, const char* type) {
+    return command.add_option(name, list, purpose)->type_name(type)->allow_extra_args(false);
+  }
+
   void AddJsonAndTls(CLI::App& command) {
     command.add_flag("--json", flags_.json, "Print JSON");
     command.add_option("--tls", flags_.tls_dir, "Certificates for mutual TLS")->type_name("DIR");
@@ -64,9 +71,8 @@ class CommandLine {
     command.add_option("--gap", experiment.gap, "How the simulated robot differs from the model")
         ->type_name("NAME");
     command.add_option("--seed", experiment.seed, "Fixes everything random")->type_name("N");
-    command.add_option("--set", experiment.assignments, "Change an option of the experiment")
-        ->type_name("KEY=VALUE")
-        ->allow_extra_args(false);
+    AddList(command, "--set", experiment.assignments, "Change an option of the experiment",
+            "KEY=VALUE");
   }
 
   void AddRobots(CLI::App& command) {
@@ -135,13 +141,11 @@ class CommandLine {
   void AddStudy() {
     CLI::App& command = AddCommand("study", "Compare strategies over many runs", RunStudy);
     StudyFlags& study = flags_.study;
-    const auto add_list = [&](const char* name, auto& list, const char* purpose, const char* type) {
-      return command.add_option(name, list, purpose)->type_name(type)->allow_extra_args(false);
-    };
     command.add_option("study", study.file, "The study file")->required()->type_name("STUDY.yaml");
-    add_list("--set", study.assignments, "Change an option of the study", "KEY=VALUE");
-    add_list("--arm", study.arms, "Only this arm, with its baseline; may be repeated", "LABEL");
-    auto* redo = add_list("--redo", study.redo, "Run this arm's cells again", "LABEL");
+    AddList(command, "--set", study.assignments, "Change an option of the study", "KEY=VALUE");
+    AddList(command, "--arm", study.arms, "Only this arm, with its baseline; may be repeated",
+            "LABEL");
+    auto* redo = AddList(command, "--redo", study.redo, "Run this arm's cells again", "LABEL");
     command
         .add_option("--results", study.results, "Where results are kept (default: STUDY.results)")
         ->type_name("DIR");
@@ -213,15 +217,18 @@ class CommandLine {
 
   void AddKeys() {
     CLI::App& command = AddCommand("keys", "Make a lab's certificates for --tls", MakeKeys);
-    command.add_option("folder", flags_.tls_dir, "Where to write them")
-        ->required()
-        ->type_name("DIR");
-    command.add_option("--machine", flags_.machines, "Also make DIR/NAME for another machine")
-        ->type_name("NAME[,ADDRESS...]")
-        ->allow_extra_args(false);
-    command.add_option("--host", flags_.hosts, "A further name or address of this machine")
-        ->type_name("NAME")
-        ->allow_extra_args(false);
+    KeysFlags& keys = flags_.keys;
+    command.add_option("folder", keys.folder, "The lab's folder")->required()->type_name("DIR");
+    AddList(command, "--machine", keys.machines, "Also make DIR/NAME for another machine",
+            "NAME[,ADDRESS...]");
+    AddList(command, "--watcher", keys.watchers,
+            "Also make DIR/NAME, which can read but not control", "NAME");
+    AddList(command, "--host", keys.hosts, "A further name or address of this machine", "NAME");
+    command.add_option("--days", keys.days, "How long the certificates last")
+        ->check(CLI::Range(1, kLongestDays))
+        ->default_val(kLongestDays);
+    command.add_flag("--renew", keys.renew,
+                     "Renew every certificate in DIR, adding any names given");
   }
 
   CLI::App app_{"Evolves robot controllers on a model, and corrects them on the robot.",

@@ -21,9 +21,13 @@ absl::Status NoLearner(const Flags& flags, const grpc::Status& status) {
   if (status.error_code() == grpc::StatusCode::UNIMPLEMENTED) {
     return BadInput("the server at ", address, " is not a learner");
   }
-  return absl::UnavailableError(absl::StrCat(
-      "no learner answers at ", address, "; its run may have ended, or only one end has --tls (",
-      status.error_message(), ")"));
+  if (status.error_code() == grpc::StatusCode::PERMISSION_DENIED ||
+      status.error_code() == grpc::StatusCode::RESOURCE_EXHAUSTED) {
+    return WithContext("the learner at " + address + " refused", FromRpc(status));
+  }
+  return absl::UnavailableError(
+      absl::StrCat("no learner answers at ", address, ": ",
+                   WhyUnreachable(LearnerEndpoint(flags), status.error_message())));
 }
 
 absl::Status CallLearner(const Flags& flags, decltype(&Stub::GetStatus) method) {

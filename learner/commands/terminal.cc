@@ -4,12 +4,13 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
-#include <google/protobuf/util/json_util.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <iostream>
 
+#include "core/json.h"
 #include "learner/run_control.h"
 
 namespace punctuate {
@@ -97,12 +98,10 @@ std::string StatusText(const v1::RunStatus& status) {
 }
 
 std::string JsonLine(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  return google::protobuf::util::MessageToJsonString(message, &json, options).ok() ? json + "\n"
-                                                                                   : "{}\n";
+  const absl::StatusOr<std::string> json = ToJson(message);
+  // Programs then exit with a failure.
+  if (!json.ok()) std::cout.setstate(std::ios::failbit);
+  return json.value_or("") + "\n";
 }
 
 std::string ShellWord(const std::string& text) {

@@ -39,6 +39,14 @@ void Refuse(httplib::Response& response, int code, absl::string_view reason) {
   response.set_content(std::string(reason), "text/plain; charset=utf-8");
 }
 
+// Any web site can point a name of its own at 127.0.0.1, and then read whatever answers to it. The
+// port is free to differ, as at the near end of a tunnel.
+bool IsOwnHost(const httplib::Request& request) {
+  const std::string header = request.get_header_value("Host");
+  const std::string host = header.substr(0, header.rfind(':'));
+  return host == kLoopback || absl::EqualsIgnoreCase(host, "localhost");
+}
+
 template <typename Message>
 void SendJson(httplib::Response& response, const absl::StatusOr<Message>& message) {
   const absl::StatusOr<std::string> json = message.ok() ? PageJson(*message) : message.status();
@@ -116,14 +124,6 @@ Dashboard::~Dashboard() {
 }
 
 std::string Dashboard::url() const { return absl::StrCat("http://", kLoopback, ":", port_, "/"); }
-
-// Any web site can point a name of its own at 127.0.0.1, and then read whatever answers to it.
-bool Dashboard::IsOwnHost(const httplib::Request& request) const {
-  std::string host = request.get_header_value("Host");
-  if (!absl::StrContains(host, ':')) host += ":80";
-  return host == absl::StrCat(kLoopback, ":", port_) ||
-         absl::EqualsIgnoreCase(host, absl::StrCat("localhost:", port_));
-}
 
 void Dashboard::AnswerState(const httplib::Request& request, httplib::Response& response) {
   const bool history = request.has_param("history");

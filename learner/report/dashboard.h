@@ -34,7 +34,6 @@ class Dashboard {
  private:
   explicit Dashboard(StatusBoard& board);
 
-  bool IsOwnHost(const httplib::Request& request) const;
   void AnswerState(const httplib::Request& request, httplib::Response& response);
   void AnswerReplay(const httplib::Request& request, httplib::Response& response);
 

@@ -243,7 +243,7 @@ class Rig(Programs):
         # It trusts the lab's servers, and has no certificate of the lab's.
         self.touch("strangers/ca.pem", (self.folder / "lab/ca.pem").read_text())
         stranger = self.learn("--robot", robot.address, "--tls", "strangers", *ON_ROBOT)
-        self.assert_fails(stranger, 2, "no executor answers")
+        self.assert_fails(stranger, 1, "no executor answers")
 
         self.touch("slow")
         process = self.learn("--robot", robot.address, "--tls", "lab", *ON_ROBOT)

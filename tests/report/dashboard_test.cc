@@ -107,12 +107,12 @@ TEST_F(Dashboards, AnswerOnlyReadsUnderTheirOwnName) {
   const std::string port = std::to_string(dashboard->port());
   httplib::Client client("127.0.0.1", dashboard->port());
   for (const char* path : {"/", "/state?history", "/replay?trial=1&episode=0"}) {
-    for (const std::string& host : {"127.0.0.1:" + port, "LocalHost:" + port}) {
+    for (const std::string& host :
+         std::vector<std::string>{"127.0.0.1:" + port, "LocalHost:" + port, "localhost:1"}) {
       EXPECT_EQ(client.Get(path, {{"Host", host}})->status, 200) << host << path;
     }
-    for (const std::string& host :
-         std::vector<std::string>{"other.test:" + port, "localhost.other.test:" + port, "127.0.0.1",
-                                  "127.0.0.1:1", ""}) {
+    for (const std::string& host : std::vector<std::string>{
+             "other.test:" + port, "localhost.other.test:" + port, "127.0.0.1.other.test", ""}) {
       const auto response = client.Get(path, {{"Host", host}});
       EXPECT_EQ(response->status, 403) << host << path;
       EXPECT_THAT(response->body, testing::StartsWith("This dashboard answers only"));

@@ -1,4 +1,7 @@
 punctuate_test(two_machines_test
-  SOURCES keys_test.cc mutual_tls_test.cc namespaces_test.cc
-  DEPS overhead_renderer
-  PROGRAMS punctuate punctuate-camera punctuate-colony punctuate-executor)
+  SOURCES access_test.cc keys_test.cc mutual_tls_test.cc namespaces_test.cc
+  DEPS learner_proto overhead_renderer
+  PROGRAMS punctuate punctuate-camera punctuate-executor)
+if(PUNCTUATE_COLONY)
+  add_dependencies(two_machines_test punctuate-colony)
+endif()

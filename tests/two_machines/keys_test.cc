@@ -31,7 +31,8 @@ TEST_F(KeysTest, EveryFileIsPrivateAndAnotherMachineGetsNoAuthorityKey) {
   }
   EXPECT_THAT(names, testing::ElementsAre("lab", "lab/ca-key.pem", "lab/ca.pem", "lab/cert.pem",
                                           "lab/colony", "lab/colony/ca.pem", "lab/colony/cert.pem",
-                                          "lab/colony/key.pem", "lab/key.pem"));
+                                          "lab/colony/key.pem", "lab/colony/watchers.pem",
+                                          "lab/key.pem", "lab/watchers.pem"));
   EXPECT_NE(Files()["lab/key.pem"], Files()["lab/colony/key.pem"]);
 }
 
@@ -46,7 +47,28 @@ TEST_F(KeysTest, NothingIsOverwrittenAndAFailureLeavesNothing) {
   for (const char* host : {"../up", "colony:7421", "10.0.0.256", "a,,b", "a,URI:b", ""}) {
     ExpectBadInput(Punctuate({"keys", "new", "--machine", host}), "is not a host name");
   }
+  ExpectBadInput(Punctuate({"keys", "lab", "--watcher", "../up"}), "is not a host name");
+  ExpectBadInput(Punctuate({"keys", "lab", "--renew", "--machine", "absent"}), "cannot read");
+  ExpectBadInput(Punctuate({"keys", "lab", "--renew", "--watcher", "colony"}), "is for a machine");
+  ExpectBadInput(Punctuate({"keys", "lab/colony", "--renew"}), "ca-key.pem");
   EXPECT_EQ(Files(), before);
+}
+
+TEST_F(KeysTest, RenewingChangesEveryCertificateAndNoKey) {
+  MakeKeys({"lab", "--machine", "colony", "--watcher", "student"});
+  auto before = Files();
+  MakeKeys({"lab", "--renew"});
+  ASSERT_EQ(Files().size(), before.size());
+  for (const auto& [name, text] : Files()) {
+    EXPECT_EQ(text == before[name], text.empty() || name.ends_with("key.pem")) << name;
+  }
+}
+
+TEST_F(KeysTest, AnotherLabsCertificateIsNotRenewedIntoThisOne) {
+  MakeKeys({"lab"});
+  MakeKeys({"lab/guest"});
+  ExpectBadInput(Punctuate({"keys", "lab", "--renew"}),
+                 "lab/guest: cert.pem is not a certificate of this lab");
 }
 
 }  // namespace

@@ -29,6 +29,16 @@ class LabKeysTest : public testing::Test {
     EXPECT_THAT(run.err, testing::HasSubstr(cause));
   }
 
+  static Command Evaluate(const std::string& executor) {
+    return Punctuate({"evaluate", SourcePath("examples/box_push.yaml"), "--controller",
+                      std::string(64, '0'), "--on", "robot", "--episodes", "1", "--robot",
+                      executor});
+  }
+  static std::string AddressOf(Process& server) {
+    return server.AwaitLog("listening on ([0-9.:]+)");
+  }
+
+  const Command serve_flags = {"--listen", "127.0.0.1:0", "--tls", "lab"};
   Scratch folder;
 };
 

@@ -55,17 +55,6 @@ class MutualTlsTest : public LabKeysTest {
     const Finished member = Run(client + Command{"--tls", "lab/later"});
     EXPECT_EQ(member.status, 0) << member.err;
   }
-
-  static Command Evaluate(const std::string& executor) {
-    return Punctuate({"evaluate", SourcePath("examples/box_push.yaml"), "--controller",
-                      std::string(64, '0'), "--on", "robot", "--episodes", "1", "--robot",
-                      executor});
-  }
-  static std::string AddressOf(Process& server) {
-    return server.AwaitLog("listening on ([0-9.:]+)");
-  }
-
-  const Command serve_flags = {"--listen", "127.0.0.1:0", "--tls", "lab"};
 };
 
 TEST_F(MutualTlsTest, TheExecutorAdmitsItsLabAlone) {
@@ -99,6 +88,8 @@ TEST_F(MutualTlsTest, TheCameraAdmitsItsLabAlone) {
 }
 
 TEST_F(MutualTlsTest, AnEmulatedEpisodeIsScoredThroughBothLinks) {
+  if (!std::filesystem::exists(ProgramPath("punctuate-colony")))
+    GTEST_SKIP() << "no colony is built";
   Process colony(
       {ProgramPath("punctuate-colony"), "--set", "real_time=false", "--set", "frame_rate=10"},
       folder.Path());

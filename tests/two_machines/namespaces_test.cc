@@ -112,7 +112,8 @@ TEST_F(NamespacesTest, GrpcurlWatchesFromTheOtherMachine) {
 TEST_F(NamespacesTest, AServerWithAnotherMachinesCertificateIsNotTrusted) {
   Process executor(ColonyExecutor("lab"), folder.Path());
   executor.AwaitLog("listening");
-  ExpectBadInput(workstation->Inside(ShortRun(across)), "10.77.0.2 is not in peer certificate");
+  EXPECT_THAT(Run(workstation->Inside(ShortRun(across))).err,
+              testing::HasSubstr("and not for 10.77.0.2"));
 }
 
 }  // namespace

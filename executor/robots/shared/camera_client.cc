@@ -45,7 +45,7 @@ absl::StatusOr<std::unique_ptr<CameraClient>> CameraClient::Make(const Endpoint&
   const auto channel = OpenChannel(endpoint);
   RETURN_IF_ERROR(WithContext(key, channel.status()));
   std::unique_ptr<CameraClient> client(new CameraClient);
-  client->address_ = endpoint.address;
+  client->endpoint_ = endpoint;
   client->clock_ = clock;
   client->stub_ = v1::Camera::NewStub(*channel);
   return client;
@@ -56,14 +56,21 @@ absl::StatusOr<double> CameraClient::ArenaSide(const std::stop_token& stop) cons
   // The camera may be starting too.
   call.context.set_wait_for_ready(true);
   v1::CameraDescription description;
-  RETURN_IF_ERROR(Explain(stub_->Describe(&call.context, {}, &description), stop));
+  const grpc::Status status = stub_->Describe(&call.context, {}, &description);
+  // The wheels are still, so there is time to look for the cause.
+  if (!status.ok() && !stop.stop_requested()) {
+    return absl::UnavailableError(absl::StrCat("cannot reach the camera at ", endpoint_.address,
+                                               ": ",
+                                               WhyUnreachable(endpoint_, status.error_message())));
+  }
+  RETURN_IF_ERROR(Explain(status, stop));
   return description.arena_side();
 }
 
 absl::Status CameraClient::CheckArena(const v1::BoxPush& task, const std::stop_token& stop) const {
   ASSIGN_OR_RETURN(const double side, ArenaSide(stop));
   if (std::abs(side - task.arena_side()) <= 0.001) return absl::OkStatus();
-  return BadOption("box_push.arena_side", task.arena_side(), "the camera at ", address_,
+  return BadOption("box_push.arena_side", task.arena_side(), "the camera at ", endpoint_.address,
                    " is set up for an arena of ", side, " m");
 }
 
@@ -93,7 +100,7 @@ absl::Status CameraClient::Explain(const grpc::Status& status, const std::stop_t
   if (status.ok()) return absl::OkStatus();
   if (stop.stop_requested()) return absl::CancelledError("stopped");
   return absl::UnavailableError(absl::StrCat(
-      "cannot reach the camera at ", address_, " (", status.error_message(),
+      "cannot reach the camera at ", endpoint_.address, " (", status.error_message(),
       "); check that `punctuate-camera serve` runs there, and that both or neither have --tls"));
 }
 

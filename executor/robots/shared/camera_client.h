@@ -49,7 +49,7 @@ class CameraClient {
 
   absl::Status Explain(const grpc::Status& status, const std::stop_token& stop) const;
 
-  std::string address_;
+  Endpoint endpoint_;
   const Clock* clock_ = nullptr;
   std::unique_ptr<v1::Camera::Stub> stub_;
   uint64_t last_frame_ = 0;
