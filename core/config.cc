@@ -33,7 +33,7 @@ absl::StatusOr<const FieldDescriptor*> FindField(const Descriptor& section,
   std::vector<std::string> known;
   for (int i = 0; i < section.field_count(); ++i) {
     if (SameName(section.field(i)->name(), name)) return section.field(i);
-    known.push_back(section.field(i)->name());
+    known.emplace_back(section.field(i)->name());
   }
   return BadInput("unknown key '", prefix, name, "'; the keys here are ",
                   absl::StrJoin(known, ", "));
@@ -41,6 +41,11 @@ absl::StatusOr<const FieldDescriptor*> FindField(const Descriptor& section,
 
 std::string Place(const std::string& file_name, const YAML::Mark& mark) {
   return absl::StrCat(file_name, ":", mark.line + 1);
+}
+
+absl::Status TooDeep(const std::string& file_name, const YAML::Mark& mark) {
+  return BadInput(Place(file_name, mark), ": nested too deeply; the limit is ",
+                  ConfigReader::kMaxDepth, " levels");
 }
 
 absl::Status ReadValues(const YAML::Node& node, const std::string& key,
@@ -53,6 +58,20 @@ absl::Status ReadValues(const YAML::Node& node, const std::string& key,
   for (const YAML::Node& item : node) {
     if (!item.IsScalar()) return BadInput("each item of ", key, " must be ", DescribeRule(field));
     RETURN_IF_ERROR(SetValue(key, item.Scalar(), field, section));
+  }
+  return absl::OkStatus();
+}
+
+// Takes what a node holds out of `allowance`.
+absl::Status CheckSize(const YAML::Node& node, const std::string& file_name, int depth,
+                       int64_t& allowance) {
+  if (depth > ConfigReader::kMaxDepth) return TooDeep(file_name, node.Mark());
+  allowance -= 1 + std::ssize(node.Scalar());
+  if (allowance < 0) return BadInput(file_name, ": its aliases expand to more than 4 MiB");
+  for (const auto& child : node) {
+    if (node.IsMap()) RETURN_IF_ERROR(CheckSize(child.first, file_name, depth + 1, allowance));
+    RETURN_IF_ERROR(
+        CheckSize(node.IsMap() ? child.second : child, file_name, depth + 1, allowance));
   }
   return absl::OkStatus();
 }
@@ -109,7 +128,7 @@ absl::Status ConfigReader::ReadText(const std::string& yaml, const std::string& 
     documents = YAML::LoadAll(
         absl::StrContains(yaml, '\n') ? yaml : absl::StrReplaceAll(yaml, {{"\r", "\n"}}));
   } catch (const YAML::DeepRecursion& error) {
-    return BadInput(Place(file_name, error.mark), ": nested too deeply");
+    return TooDeep(file_name, error.mark);
   } catch (const YAML::Exception& error) {
     return BadInput(Place(file_name, error.mark), ": not valid YAML: ", error.msg,
                     absl::StrContains(yaml, '\t') ? "; indent with spaces, not tabs" : "");
@@ -118,7 +137,10 @@ absl::Status ConfigReader::ReadText(const std::string& yaml, const std::string& 
   if (documents.size() > 1) {
     return BadInput(Place(file_name, documents[1].Mark()), ": a second YAML document; give one");
   }
-  return documents.empty() ? absl::OkStatus() : ReadSection(documents[0], file_name, "", config_);
+  if (documents.empty()) return absl::OkStatus();
+  int64_t allowance = kMaxExpandedBytes;
+  RETURN_IF_ERROR(CheckSize(documents[0], file_name, 0, allowance));
+  return ReadSection(documents[0], file_name, "", config_);
 }
 
 absl::Status ConfigReader::ReadSection(const YAML::Node& node, const std::string& file_name,
@@ -134,7 +156,7 @@ absl::Status ConfigReader::ReadSection(const YAML::Node& node, const std::string
     const auto found = FindField(*section->GetDescriptor(), prefix, entry.first.Scalar());
     RETURN_IF_ERROR(WithContext(place, found.status()));
     const FieldDescriptor& field = **found;
-    const std::string key = prefix + field.name();
+    const std::string key = absl::StrCat(prefix, field.name());
     if (!given.insert(&field).second) {
       return BadInput(place, ": ", key, " is given twice; the first is at ", places_[key]);
     }

@@ -47,7 +47,7 @@ std::optional<double> ParseNumber(absl::string_view text, const v1::Rule& rule) 
 std::optional<std::string> ToTextFormat(absl::string_view text, const FieldDescriptor& field) {
   if (const auto* choices = field.enum_type()) {
     for (int i = 0; i < choices->value_count(); ++i) {
-      if (SameName(choices->value(i)->name(), text)) return choices->value(i)->name();
+      if (SameName(choices->value(i)->name(), text)) return std::string(choices->value(i)->name());
     }
     return std::nullopt;
   }
@@ -64,7 +64,11 @@ std::optional<std::string> ToTextFormat(absl::string_view text, const FieldDescr
 }
 
 class SilentErrors : public google::protobuf::io::ErrorCollector {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int /*line*/, int /*column*/, absl::string_view /*message*/) override {}
+#else
   void AddError(int /*line*/, int /*column*/, const std::string& /*message*/) override {}
+#endif
 };
 
 }  // namespace
@@ -134,7 +138,7 @@ absl::Status CheckRules(const Message& config, const std::string& prefix) {
   config.GetReflection()->ListFields(config, &fields);
   const std::unique_ptr<Message> scratch(config.New());
   for (const FieldDescriptor* field : fields) {
-    const std::string key = prefix + field->name();
+    const std::string key = absl::StrCat(prefix, field->name());
     if (field->is_repeated()) continue;
     if (field->message_type() != nullptr) {
       RETURN_IF_ERROR(CheckRules(config.GetReflection()->GetMessage(config, field), key + "."));

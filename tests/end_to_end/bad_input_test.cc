@@ -1,3 +1,5 @@
+#include <absl/strings/str_join.h>
+
 #include <filesystem>
 #include <regex>
 
@@ -10,9 +12,9 @@ using testing::HasSubstr;
 
 class BadInputs : public Programs {
  protected:
-  void ExpectRefused(const Command& command, const std::string& message) {
+  void ExpectRefused(const Command& command, const std::string& message, int status = 2) {
     const Finished finished = Run(command);
-    EXPECT_EQ(finished.status, 2) << finished.err;
+    EXPECT_EQ(finished.status, status) << finished.err;
     EXPECT_THAT(finished.err, HasSubstr(message));
     EXPECT_EQ(finished.out, "");
     EXPECT_FALSE(std::filesystem::exists(scratch.Path("run")));
@@ -38,6 +40,29 @@ TEST_F(BadInputs, OptionsAreCheckedBeforeAnyWork) {
       "--controller: the controller has 4 bits");
   ExpectRefused(Executor() + Command{"--set", "robot=spaceship"},
                 "robot: spaceship: must be one of simulated");
+}
+
+TEST_F(BadInputs, WhatIsPastALimitIsRefusedWithTheLimit) {
+  const auto refused = [&](const std::string& yaml, const std::string& message) {
+    ExpectRefused(Learn(scratch.Write("e.yaml", yaml), "run"), message);
+  };
+  refused("seed: 1\n#" + std::string(1 << 20, 'x'), "at most 1 MiB");
+  for (const size_t depth : {21, 100'000}) {
+    refused("seed: " + std::string(depth, '[') + std::string(depth, ']'), "the limit is 20 levels");
+  }
+  refused("references: &again {controllers: *again}", "the limit is 20 levels");
+  std::string tenfold = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n";
+  for (int i = 1; i < 12; ++i) {
+    const std::vector<std::string> items(10, absl::StrCat("*a", i - 1));
+    absl::StrAppend(&tenfold, "a", i, ": &a", i, " [", absl::StrJoin(items, ", "), "]\n");
+  }
+  refused(tenfold, "its aliases expand to more than 4 MiB");
+  refused("genetic: {population: 100001}", "from 2 to 100000");
+  std::string program = "1";
+  for (int depth = 1; depth <= 50; ++depth) program = "(ADD 1 " + program + ")";
+  ExpectRefused(Punctuate({"evaluate", SourcePath("examples/crawler.yaml"), "--controller", program,
+                           "--on", "model", "--episodes", "1"}),
+                "deeper than the limit of 50");
 }
 
 TEST_F(BadInputs, TheSettingsOfferedForASmallBudgetWork) {
@@ -78,11 +103,11 @@ TEST_F(BadInputs, AnExecutorThatIsAbsentOrBusyIsNamed) {
     const auto holder = Start(LearnSmall("held") + Command{"--robot", address});
     ExpectRefused(LearnSmall("run") + Command{"--robot", AwaitAddress(*holder)},
                   "is not an executor");
-    ExpectRefused(learn, absl::StrCat("held by learner process ", holder->pid()));
+    ExpectRefused(learn, absl::StrCat("held by learner process ", holder->pid()), 1);
     ExpectRefused(Resume("held"), "in use by another process");
   }
   executor.reset();
-  ExpectRefused(learn, "no executor answers at " + address);
+  ExpectRefused(learn, "no executor answers at " + address + ": nothing listens there", 1);
   ExpectRefused(LearnSmall("run") + Command{"--robot", "robot-lab"}, "is not an address");
 }
 

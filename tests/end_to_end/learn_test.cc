@@ -44,6 +44,9 @@ TEST_F(Learning, EveryGapGivesTheSameRunOverGrpc) {
   const auto executor = Start(Executor());
   for (const std::string gap :
        {"none", "large", "worn", "damaged", "physics", "breaks", "battery"}) {
+#ifdef PUNCTUATE_NO_BOX2D
+    if (gap == "physics") continue;
+#endif
     const Command flags = {"--gap",         gap,     "--set",
                            "generations=5", "--set", "fitness_biasing.every=5"};
     EXPECT_EQ(Outcome(Summary(LearnSmall(gap) + flags)),
