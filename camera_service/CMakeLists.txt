@@ -1,11 +1,18 @@
-find_package(OpenCV 4 CONFIG REQUIRED COMPONENTS core imgproc calib3d aruco imgcodecs videoio)
+find_package(OpenCV CONFIG REQUIRED)
+if(OpenCV_VERSION VERSION_LESS 4.7)
+  set(opencv_modules opencv_aruco opencv_calib3d)
+elseif(OpenCV_VERSION VERSION_LESS 5)
+  set(opencv_modules opencv_objdetect opencv_calib3d)
+else()
+  set(opencv_modules opencv_objdetect opencv_calib opencv_geometry)
+endif()
 find_library(HPDF_LIBRARY hpdf REQUIRED)
 
 punctuate_library(camera_service
   SOURCES aruco.cc capture.cc edges.cc finder.cc lens.cc number_file.cc placement.cc service.cc
           setup.cc snapshot.cc tracker.cc
   DEPS core_clock core_rpc camera_config_proto camera_proto spdlog::spdlog
-       opencv_aruco opencv_calib3d opencv_imgcodecs opencv_imgproc opencv_videoio)
+       ${opencv_modules} opencv_imgcodecs opencv_imgproc opencv_videoio)
 punctuate_program(punctuate-camera
   SOURCES calibrate.cc check.cc detect.cc main.cc sheets.cc
   DEPS camera_service core_program ${HPDF_LIBRARY})

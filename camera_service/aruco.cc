@@ -1,11 +1,11 @@
 #include "camera_service/aruco.h"
 
 #include <absl/strings/str_join.h>
-#include <opencv2/aruco/charuco.hpp>
 #include <opencv2/calib3d.hpp>
 
 #include <algorithm>
 
+#include "camera_service/aruco_versions.h"
 #include "core/config.h"
 
 namespace punctuate::camera {
@@ -22,14 +22,14 @@ static_assert(std::size(kDictionaryNames) == cv::aruco::DICT_APRILTAG_36h11 + 1)
 
 constexpr double kShortestPerimeterPixels = 36;
 
-cv::Ptr<cv::aruco::DetectorParameters> ParametersFor(cv::Size image, Effort effort) {
-  auto parameters = cv::aruco::DetectorParameters::create();
-  parameters->minMarkerPerimeterRate =
+cv::aruco::DetectorParameters ParametersFor(cv::Size image, Effort effort) {
+  cv::aruco::DetectorParameters parameters;
+  parameters.minMarkerPerimeterRate =
       kShortestPerimeterPixels / std::max(image.width, image.height);
   // By default the outline of a narrow white margin displaces the marker inside it.
-  parameters->minMarkerDistanceRate = 0.01;
+  parameters.minMarkerDistanceRate = 0.01;
   if (effort == Effort::kQuick) {
-    parameters->adaptiveThreshWinSizeMin = parameters->adaptiveThreshWinSizeMax = 11;
+    parameters.adaptiveThreshWinSizeMin = parameters.adaptiveThreshWinSizeMax = 11;
   }
   return parameters;
 }
@@ -54,7 +54,7 @@ absl::StatusOr<Dictionary> Dictionary::Named(const std::string& name) {
     if (SameName(name, kDictionaryNames[i]) ||
         SameName(name, absl::StrCat("DICT_", kDictionaryNames[i]))) {
       Dictionary dictionary;
-      dictionary.codes_ = cv::aruco::getPredefinedDictionary(i);
+      dictionary.codes_ = aruco::PredefinedDictionary(i);
       return dictionary;
     }
   }
@@ -64,15 +64,13 @@ absl::StatusOr<Dictionary> Dictionary::Named(const std::string& name) {
 int Dictionary::size() const { return codes_->bytesList.rows; }
 
 cv::Mat Dictionary::Cells(int id) const {
-  cv::Mat cells;
-  codes_->drawMarker(id, codes_->markerSize + 2, cells);
-  return cells;
+  return aruco::DrawMarker(*codes_, id, codes_->markerSize + 2);
 }
 
 std::vector<Marker> Dictionary::Detect(const cv::Mat& image, Effort effort) const {
   std::vector<std::vector<cv::Point2f>> corners;
   std::vector<int> ids;
-  cv::aruco::detectMarkers(image, codes_, corners, ids, ParametersFor(image.size(), effort));
+  aruco::DetectMarkers(image, codes_, ParametersFor(image.size(), effort), corners, ids);
   std::vector<Marker> markers(ids.size());
   for (size_t i = 0; i < ids.size(); ++i) {
     markers[i].id = ids[i];
@@ -95,15 +93,13 @@ absl::StatusOr<Board> Board::Make(const v1::CalibrationBoard& options) {
   }
   Board board;
   board.dictionary_ = *dictionary;
-  board.board_ = cv::aruco::CharucoBoard::create(
-      options.columns(), options.rows(), options.square(), options.marker(), dictionary->codes_);
+  board.board_ = aruco::MakeBoard(cv::Size(options.columns(), options.rows()), options.square(),
+                                  options.marker(), dictionary->codes_);
   return board;
 }
 
 cv::Mat Board::Draw(int pixels_per_square) const {
-  cv::Mat image;
-  board_->draw(board_->getChessboardSize() * pixels_per_square, image);
-  return image;
+  return aruco::DrawBoard(*board_, board_->getChessboardSize() * pixels_per_square);
 }
 
 // On a board of another layout, OpenCV would interpolate corners that are not there.
@@ -112,7 +108,7 @@ std::vector<Marker> Board::InLayout(const std::vector<Marker>& markers) const {
   std::vector<cv::Point2d> points;
   for (const Marker& marker : markers) {
     pixels.insert(pixels.end(), marker.corners.begin(), marker.corners.end());
-    for (const cv::Point3f& point : board_->objPoints[marker.id])
+    for (const cv::Point3f& point : aruco::MarkerPoints(*board_)[marker.id])
       points.emplace_back(point.x, point.y);
   }
   // The tolerance leaves room for the lens. Another layout puts a marker a whole square away.
@@ -129,8 +125,9 @@ std::vector<Marker> Board::InLayout(const std::vector<Marker>& markers) const {
 
 BoardView Board::Find(const cv::Mat& image) const {
   std::vector<Marker> markers = dictionary_.Detect(image, Effort::kThorough);
-  std::erase_if(markers,
-                [&](const Marker& marker) { return marker.id >= std::ssize(board_->ids); });
+  std::erase_if(markers, [&](const Marker& marker) {
+    return marker.id >= std::ssize(aruco::MarkerPoints(*board_));
+  });
   BoardView view{.markers = static_cast<int>(markers.size())};
   if (!markers.empty()) markers = InLayout(markers);
   if (markers.empty()) return view;
@@ -141,8 +138,9 @@ BoardView Board::Find(const cv::Mat& image) const {
     corners.emplace_back(marker.corners.begin(), marker.corners.end());
     ids.push_back(marker.id);
   }
-  cv::aruco::interpolateCornersCharuco(corners, ids, image, board_, view.pixels, view.corner_ids);
-  for (const int id : view.corner_ids) view.points.push_back(board_->chessboardCorners[id]);
+  aruco::FindBoardCorners(image, board_, corners, ids, view.pixels, view.corner_ids);
+  const std::vector<cv::Point3f> points = aruco::BoardCorners(*board_);
+  for (const int id : view.corner_ids) view.points.push_back(points[id]);
   return view;
 }
 

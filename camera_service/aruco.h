@@ -1,4 +1,4 @@
-// Every call of OpenCV's ArUco module, whose API changes in 4.7, is behind this header.
+// Markers and ChArUco boards.
 #pragma once
 
 #include <opencv2/core.hpp>

@@ -2,13 +2,14 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 add_custom_target(generated_code)
 
-# Compiles ROOT/FILE.proto for each of FILES into one library, with gRPC stubs if SERVICES is given.
+# Compiles FILES, of punctuate/v1 unless FOLDER says otherwise, into one library, with gRPC stubs if
+# SERVICES is given.
 function(punctuate_protos name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SERVICES" "ROOT" "FILES;DEPS")
-  if(NOT arg_ROOT)
-    set(arg_ROOT ${CMAKE_CURRENT_SOURCE_DIR})
-    list(TRANSFORM arg_FILES PREPEND punctuate/v1/)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SERVICES" "FOLDER" "FILES;DEPS")
+  if(NOT arg_FOLDER)
+    set(arg_FOLDER punctuate/v1)
   endif()
+  list(TRANSFORM arg_FILES PREPEND ${arg_FOLDER}/)
   foreach(file IN LISTS arg_FILES)
     set(outputs ${generated}/${file}.pb.cc ${generated}/${file}.pb.h)
     set(flags --cpp_out=${generated})
@@ -17,8 +18,9 @@ function(punctuate_protos name)
       list(APPEND flags --grpc_out=${generated}
            --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
     endif()
-    add_custom_command(OUTPUT ${outputs} DEPENDS ${arg_ROOT}/${file}.proto
-      COMMAND protobuf::protoc -I${arg_ROOT} ${flags} ${arg_ROOT}/${file}.proto)
+    add_custom_command(OUTPUT ${outputs} DEPENDS ${file}.proto
+      COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} ${flags}
+              ${CMAKE_CURRENT_SOURCE_DIR}/${file}.proto)
     list(APPEND sources ${outputs})
   endforeach()
   add_library(${name} STATIC ${sources})
@@ -30,8 +32,7 @@ function(punctuate_protos name)
   add_dependencies(generated_code ${name})
 endfunction()
 
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
-punctuate_protos(health_proto ROOT ${GRPC_PROTO_DIR} FILES grpc/health/v1/health)
+punctuate_protos(health_proto FOLDER grpc/health/v1 FILES health)
 
 punctuate_protos(world_proto FILES options world)
 punctuate_protos(experiment_proto FILES box_push crawler rivals experiment DEPS world_proto)

@@ -25,6 +25,6 @@ mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summa
 cmake --build build --target generated_code >/dev/null
 # The release preset compiles in unity batches, so each library's headers are parsed once.
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -v '/generated/' |
-  xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy-16 -p build --quiet --config-file=.clang-tidy \
+  xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy-22 -p build --quiet --config-file=.clang-tidy \
     --extra-arg=-Wno-error 2> >(grep -v 'warnings\? generated' >&2)
 echo "Lint passed."

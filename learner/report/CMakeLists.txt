@@ -1,6 +1,11 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
-find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
+# Debian describes it to pkg-config alone, and conda-forge to CMake alone.
+find_package(httplib CONFIG QUIET GLOBAL)
+if(NOT httplib_FOUND)
+  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+  add_library(httplib::httplib ALIAS PkgConfig::httplib)
+endif()
+find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js
+          PATHS node_modules/chart.js/dist REQUIRED)
 
 # A library of its own, so that editing one of these files compiles nothing else.
 file(GLOB texts CONFIGURE_DEPENDS web/*.css web/*.html web/*.js arduino/*)
@@ -14,4 +19,4 @@ set_target_properties(report_texts PROPERTIES UNITY_BUILD OFF)
 punctuate_library(report
   SOURCES task_views.cc dashboard.cc episodes.cc page.cc replayer.cc row_writer.cc run_view.cc
           sketch.cc study_view.cc tables.cc
-  DEPS study report_proto report_texts rig_proto PkgConfig::httplib)
+  DEPS study report_proto report_texts rig_proto httplib::httplib)

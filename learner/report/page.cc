@@ -2,21 +2,16 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
-#include <google/protobuf/util/json_util.h>
 
 #include <fstream>
 
+#include "core/json.h"
 #include "learner/report/embedded.h"
 
 namespace punctuate::report {
 
 absl::StatusOr<std::string> PageJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
-  if (!status.ok()) return absl::InternalError(status.ToString());
+  ASSIGN_OR_RETURN(std::string json, ToJson(message));
   absl::StrReplaceAll({{"<", "\\u003c"}}, &json);
   return json;
 }

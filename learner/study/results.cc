@@ -1,7 +1,6 @@
 #include "learner/study/results.h"
 
 #include <fcntl.h>
-#include <google/protobuf/util/json_util.h>
 #include <spdlog/spdlog.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -10,6 +9,8 @@
 #include <filesystem>
 #include <fstream>
 #include <set>
+
+#include "core/json.h"
 
 namespace punctuate::study {
 namespace {
@@ -94,12 +95,7 @@ const v1::StudyResult& Results::At(const std::string& key) const {
 
 absl::Status Results::Add(v1::StudyResult result) {
   result.set_format(kResultFormat);
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  std::string line;
-  if (!google::protobuf::util::MessageToJsonString(result, &line, options).ok()) {
-    return absl::InternalError("a result cannot be written as JSON");
-  }
+  ASSIGN_OR_RETURN(std::string line, ToJson(result, /*with_zeros=*/false));
   line += '\n';
   const std::lock_guard lock(mutex_);
   for (size_t done = 0; done < line.size();) {

@@ -1,4 +1,3 @@
-find_package(box2d CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
 punctuate_library(box_push_kernel SOURCES arena.cc kernel.cc lane_pool.cc DEPS hwy::hwy)
@@ -6,7 +5,15 @@ punctuate_library(box_push_kernel SOURCES arena.cc kernel.cc lane_pool.cc DEPS h
 set_target_properties(box_push_kernel PROPERTIES UNITY_BUILD OFF)
 
 punctuate_library(box_push
-  SOURCES episode.cc gaps.cc options.cc rigid_arena.cc rigid_simulator.cc simulated_robot.cc
+  SOURCES episode.cc gaps.cc options.cc simulated_robot.cc
           simulator.cc task.cc
           motion_fit.cc sighting.cc sonar_fit.cc trace_evidence.cc
-  DEPS Eigen3::Eigen box_push_kernel core experiment_proto box2d::box2d TBB::tbb)
+  DEPS Eigen3::Eigen box_push_kernel core experiment_proto TBB::tbb)
+
+if(PUNCTUATE_COLONY)
+  find_package(box2d CONFIG REQUIRED)
+  target_sources(box_push PRIVATE rigid_arena.cc rigid_simulator.cc)
+  target_link_libraries(box_push PUBLIC box2d::box2d)
+else()
+  target_compile_definitions(box_push PUBLIC PUNCTUATE_NO_BOX2D)
+endif()

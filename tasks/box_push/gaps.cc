@@ -84,6 +84,9 @@ std::vector<double> Gap::TestTimes(double seconds) const {
 
 absl::StatusOr<Gap> MakeGap(const std::string& name, const v1::BoxPush& options, uint64_t seed) {
   ASSIGN_OR_RETURN(const GapEntry* entry, FindByName(kGaps, "gap", name));
+#ifdef PUNCTUATE_NO_BOX2D
+  if (entry->rigid_bodies) return BadOption("gap", name, "needs Box2D, which this build lacks");
+#endif
   Gap gap{.name = entry->name,
           .model = options.robot(),
           .robot = options.robot(),

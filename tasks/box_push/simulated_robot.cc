@@ -32,7 +32,12 @@ v1::WorldDescription DescribeSimulatedRobot(const Arena& arena, const Gap& gap,
 
 }  // namespace
 
-Physics PhysicsOf(const Gap& gap) { return gap.rigid_bodies ? RunRigidBodies : RunKernel; }
+Physics PhysicsOf([[maybe_unused]] const Gap& gap) {
+#ifndef PUNCTUATE_NO_BOX2D
+  if (gap.rigid_bodies) return RunRigidBodies;
+#endif
+  return RunKernel;
+}
 
 absl::StatusOr<int64_t> ReadClock(const std::string& robot_state) {
   int64_t milliseconds = 0;

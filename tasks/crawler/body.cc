@@ -97,9 +97,12 @@ absl::Status FindFeet(Body& body) {
       model.geom_contype[geom] = model.geom_conaffinity[geom] = 0;
       continue;
     }
-    const bool listed = pairs[geom] != Body::kNoPair && model.opt.collision != mjCOL_DYNAMIC;
-    const bool found = (model.geom_contype[geom] | model.geom_conaffinity[geom]) != 0 &&
-                       model.opt.collision != mjCOL_PAIR;
+    bool listed = pairs[geom] != Body::kNoPair;
+    bool found = (model.geom_contype[geom] | model.geom_conaffinity[geom]) != 0;
+#if mjVERSION_HEADER < 300
+    listed &= model.opt.collision != mjCOL_DYNAMIC;
+    found &= model.opt.collision != mjCOL_PAIR;
+#endif
     if (listed || found) body.feet.push_back({geom, pairs[geom]});
   }
   return body.feet.empty() ? BadInput("none of its geoms can touch the floor") : absl::OkStatus();
@@ -107,9 +110,12 @@ absl::Status FindFeet(Body& body) {
 
 // docs/crawler.md gives the speed and the accuracy of these choices.
 void ChooseSolver(double time_step, mjOption& options) {
-  const int collision = options.collision;
-  mj_defaultOption(&options);
-  options.collision = collision;
+  mjOption defaults;
+  mj_defaultOption(&defaults);
+#if mjVERSION_HEADER < 300
+  defaults.collision = options.collision;
+#endif
+  options = defaults;
   options.timestep = time_step;
   // A pyramid would give the model a grain of its own, along the room's axes.
   options.cone = mjCONE_ELLIPTIC;
@@ -117,9 +123,21 @@ void ChooseSolver(double time_step, mjOption& options) {
   options.iterations = 20;
   options.tolerance = 1e-3;
   options.disableflags = mjDSBL_ACTUATION | mjDSBL_SENSOR;
-  // Carpet is soft. Its time constant is two of the longest steps, so no step changes it.
-  options.enableflags = mjENBL_OVERRIDE;
-  options.o_solref[0] = 0.04;
+}
+
+// Whatever the file says. MuJoCo's own override would, from version 3, replace friction too.
+void SoftenContacts(mjModel& model) {
+  // Carpet's time constant is two of the longest steps, so no step changes it.
+  constexpr double kSpring[mjNREF] = {0.04, 1};
+  const auto soften = [&](ptrdiff_t count, double* springs, double* impedances, double* margins) {
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      std::ranges::copy(kSpring, springs + mjNREF * i);
+      std::ranges::copy(model.opt.o_solimp, impedances + mjNIMP * i);
+      margins[i] = 0;
+    }
+  };
+  soften(model.ngeom, model.geom_solref, model.geom_solimp, model.geom_margin);
+  soften(model.npair, model.pair_solref, model.pair_solimp, model.pair_margin);
 }
 
 // Stands the body just above the origin, with servos whose inertia the contacts know of.
@@ -164,6 +182,7 @@ absl::Status Build(const v1::Crawler& rules, Body& body) {
   RETURN_IF_ERROR(FindServos(rules.servo_range(), body));
   RETURN_IF_ERROR(FindFeet(body));
   ChooseSolver(rules.simulation().time_step(), body.model->opt);
+  SoftenContacts(*body.model);
   Stand(rules.robot(), body);
   return Settle(rules.robot(), body);
 }

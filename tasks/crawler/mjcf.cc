@@ -77,8 +77,13 @@ absl::StatusOr<ModelPointer> CompileMjcf(const std::string& xml) {
   std::call_once(silenced, [] { mju_user_warning = [](const char*) {}; });
   constexpr char kName[] = "body.xml";
   const auto files = std::make_unique<mjVFS>();
+  mj_defaultVFS(files.get());
+#if mjVERSION_HEADER >= 310
+  mj_addBufferVFS(files.get(), kName, text.data(), static_cast<int>(text.size()));
+#else
   mj_makeEmptyFileVFS(files.get(), kName, static_cast<int>(text.size()));
   std::memcpy(files->filedata[0], text.data(), text.size());
+#endif
   char error[1000] = {};
   ModelPointer model(mj_loadXML(kName, files.get(), error, sizeof error));
   mj_deleteVFS(files.get());

@@ -1,6 +1,6 @@
 // Preloaded into the executor, this does the kernel's part of evdev for a named pipe: it describes
 // a mouse, grants the grab to one holder, and gives ENODEV once the writer has gone. So the
-// executor and libevdev run unchanged on a machine with no input device.
+// executor runs unchanged on a machine with no input device.
 #include <dlfcn.h>
 #include <linux/input.h>
 #include <sys/file.h>
@@ -35,8 +35,6 @@ int Answer(int descriptor, unsigned long request, char* answer) {
   const int size = _IOC_SIZE(request);
   std::memset(answer, 0, size);
   if (request == EVIOCGNAME(size)) std::strncpy(answer, "Emulated mouse", size);
-  if (request == EVIOCGBIT(0, size)) SetBits({EV_SYN, EV_KEY, EV_REL}, answer);
-  if (request == EVIOCGBIT(EV_KEY, size)) SetBits({BTN_LEFT, BTN_RIGHT}, answer);
   if (request == EVIOCGBIT(EV_REL, size)) SetBits({REL_X, REL_Y, REL_WHEEL}, answer);
   return size;
 }

@@ -89,6 +89,7 @@ TEST_F(KernelTest, NothingPassesThroughAWallOrTheBox) {
   EXPECT_GT(against_a_wall, 200);
 }
 
+#ifndef PUNCTUATE_NO_BOX2D
 TEST_F(KernelTest, NothingPassesThroughAnythingInBox2DEither) {
   Random random(1);
   for (int i = 0; i < 20; ++i) {
@@ -96,6 +97,7 @@ TEST_F(KernelTest, NothingPassesThroughAnythingInBox2DEither) {
     EXPECT_LT(DeepestOverlap(PlayAll(Pusher(random), 1, i, RunRigidBodies)[0]), 0.011);
   }
 }
+#endif
 
 TEST_F(KernelTest, ItsRecordAgreesWithTheRulesAndTheJudge) {
   EXPECT_TRUE(rc::check([&](uint64_t seed, bool clearance) {
@@ -257,6 +259,7 @@ TEST_F(KernelTest, ASquarePushMovesTheBoxStraightLessItsSlipUntilTheWall) {
 }
 
 // The tolerance that docs/box-pushing.md states.
+#ifndef PUNCTUATE_NO_BOX2D
 TEST_F(KernelTest, AgreesWithBox2DOnSimplePushes) {
   Quieten();
   const Scene starts[] = {{{-0.45F, 0, 0}, {0, 0, 0}},        {{-0.45F, 0.05F, 0}, {0, 0, 0}},
@@ -274,6 +277,7 @@ TEST_F(KernelTest, AgreesWithBox2DOnSimplePushes) {
     EXPECT_NEAR(ours.heading, theirs.heading, 0.1);
   }
 }
+#endif
 
 }  // namespace
 }  // namespace punctuate::box_push

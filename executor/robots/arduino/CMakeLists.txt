@@ -1,4 +1,6 @@
-add_subdirectory(firmware)
+if(PUNCTUATE_COLONY)
+  add_subdirectory(firmware)
+endif()
 add_subdirectory(link)
 
 punctuate_library(arduino_robot

@@ -1,9 +1,11 @@
 #include <fcntl.h>
-#include <libevdev/libevdev.h>
+#include <linux/input.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <numbers>
 #include <utility>
@@ -14,16 +16,12 @@
 namespace punctuate::crawler {
 namespace {
 
-struct EvdevCloser {
-  void operator()(libevdev* device) const {
-    const int descriptor = libevdev_get_fd(device);
-    libevdev_free(device);
-    close(descriptor);
-  }
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
 };
-using EvdevPointer = std::unique_ptr<libevdev, EvdevCloser>;
+using EventDevice = std::unique_ptr<std::FILE, FileCloser>;
 
-absl::StatusOr<EvdevPointer> OpenMouse(const std::string& path) {
+absl::StatusOr<EventDevice> OpenMouse(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) {
     return absl::UnavailableError(
@@ -31,20 +29,19 @@ absl::StatusOr<EvdevPointer> OpenMouse(const std::string& path) {
                      errno == EACCES ? "; add your user to the group input"
                                      : "; check the cable, and look in /dev/input/by-id"));
   }
-  libevdev* opened = nullptr;
-  if (libevdev_new_from_fd(descriptor, &opened) < 0) {
-    close(descriptor);
+  EventDevice device(fdopen(descriptor, "r"));
+  unsigned long axes = 0;
+  if (ioctl(descriptor, EVIOCGBIT(EV_REL, sizeof axes), &axes) < 0) {
     return BadOption("crawler.mouse.device", path,
                      "is not an event device; take the name that ends in -event-mouse");
   }
-  EvdevPointer device(opened);
-  if (libevdev_has_event_code(opened, EV_REL, REL_X) == 0 ||
-      libevdev_has_event_code(opened, EV_REL, REL_Y) == 0) {
-    return BadOption("crawler.mouse.device", path, "'", libevdev_get_name(opened),
-                     "' is not a mouse");
+  if ((axes >> REL_X & axes >> REL_Y & 1) == 0) {
+    char name[256] = "";
+    ioctl(descriptor, EVIOCGNAME(sizeof name - 1), name);
+    return BadOption("crawler.mouse.device", path, "'", name, "' is not a mouse");
   }
   // Otherwise the robot would move the desktop's pointer.
-  if (libevdev_grab(opened, LIBEVDEV_GRAB) < 0) {
+  if (ioctl(descriptor, EVIOCGRAB, 1L) < 0) {
     return absl::FailedPreconditionError(absl::StrCat(path, " is in use by another program"));
   }
   return device;
@@ -66,7 +63,7 @@ class Mouse : public Odometer {
 
   absl::StatusOr<std::vector<Reading>> Wait(double until, const std::stop_token&) override {
     // The kernel keeps only a few dozen reports, so each is read as it comes.
-    clock_->Wait(until, libevdev_get_fd(device_.get()));
+    clock_->Wait(until, fileno(device_.get()));
     RETURN_IF_ERROR(Drain());
     return std::vector{Take()};
   }
@@ -82,14 +79,13 @@ class Mouse : public Odometer {
 
   absl::Status Drain() {
     for (input_event event{};;) {
-      const int result = libevdev_next_event(device_.get(), LIBEVDEV_READ_FLAG_NORMAL, &event);
-      if (result == -EAGAIN) return absl::OkStatus();
-      if (result == LIBEVDEV_READ_STATUS_SYNC) {
-        return absl::DataLossError("the mouse dropped events, so the distance is unknown");
-      }
-      if (result < 0) {
+      if (read(fileno(device_.get()), &event, sizeof event) != sizeof event) {
+        if (errno == EAGAIN) return absl::OkStatus();
         return absl::UnavailableError(absl::StrCat("the mouse ", options_.device(), " has gone (",
-                                                   std::strerror(-result), "); check the cable"));
+                                                   std::strerror(errno), "); check the cable"));
+      }
+      if (event.type == EV_SYN && event.code == SYN_DROPPED) {
+        return absl::DataLossError("the mouse dropped events, so the distance is unknown");
       }
       if (event.type == EV_REL && event.code == REL_X) unreported_.x += event.value;
       if (event.type == EV_REL && event.code == REL_Y) unreported_.y += event.value;
@@ -114,7 +110,7 @@ class Mouse : public Odometer {
 
   const v1::CrawlerMouse options_;
   Clock* const clock_;
-  EvdevPointer device_;
+  EventDevice device_;
   Counts total_;
   Counts unreported_;
   bool clicked_ = false;

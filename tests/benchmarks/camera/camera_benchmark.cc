@@ -1,11 +1,11 @@
 // Tracking against OpenCV's default detection, on the same frames and one thread. Time is for one
 // frame; `misses` counts the robot's and the box's markers that were not found.
 #include <benchmark/benchmark.h>
-#include <opencv2/aruco.hpp>
 
 #include <algorithm>
 #include <cmath>
 
+#include "camera_service/aruco_versions.h"
 #include "camera_service/tracker.h"
 #include "tests/colony/render/renderer.h"
 
@@ -64,12 +64,12 @@ void Tracking(benchmark::State& state) {
 
 void OpenCvDefault(benchmark::State& state) {
   Clip clip(state);
-  const auto dictionary = cv::aruco::getPredefinedDictionary(cv::aruco::DICT_5X5_50);
+  const auto dictionary = aruco::PredefinedDictionary(cv::aruco::DICT_5X5_50);
   const v1::CameraConfig& config = clip.setup().config;
   Measure(state, clip, [&](const Frame& frame) {
     std::vector<std::vector<cv::Point2f>> corners;
     std::vector<int> ids;
-    cv::aruco::detectMarkers(frame.image, dictionary, corners, ids);
+    aruco::DetectMarkers(frame.image, dictionary, {}, corners, ids);
     const auto found = [&](int id) { return std::ranges::find(ids, id) != ids.end(); };
     return found(config.robot().id()) + found(config.box().id());
   });

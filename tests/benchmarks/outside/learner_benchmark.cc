@@ -63,11 +63,11 @@ absl::StatusOr<double> RunOurs(const Size& size) {
   lab.model = std::make_unique<OneMaxWorld>(size.bits);
   const v1::WorldDescription& world = lab.model->Describe();
   lab.robots = std::make_unique<RobotPool>(world);
-  ASSIGN_OR_RETURN(lab.transfer, MakeTransfer({lab.experiment, *lab.model, world}));
+  ASSIGN_OR_RETURN(lab.strategy, MakeStrategy({lab.experiment, *lab.model, world}));
   const Scratch scratch;
   ASSIGN_OR_RETURN(
       const auto file,
-      RunFile::Create(scratch.Path("run"), {"", lab.experiment, {}, world}, lab.transfer->Save()));
+      RunFile::Create(scratch.Path("run"), {"", lab.experiment, {}, world}, lab.strategy->Save()));
   RunControl control;
   StatusBoard board;
   ASSIGN_OR_RETURN(const v1::Checkpoint end, Runner(lab, file.get(), control, board).Run());
