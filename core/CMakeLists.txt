@@ -2,8 +2,14 @@ punctuate_library(core
   SOURCES config.cc config_value.cc config_writer.cc controller.cc evaluation.cc statistics.cc
           tree.cc
   DEPS world_proto absl::statusor absl::strings absl::str_format absl::time Boost::headers yaml-cpp)
-punctuate_library(core_program SOURCES program.cc DEPS core CLI11::CLI11 spdlog::spdlog Threads::Threads)
-target_compile_definitions(core_program PRIVATE PUNCTUATE_VERSION="${PROJECT_VERSION}")
+set(build_name ${PROJECT_BINARY_DIR}/generated/build_name.cc)
+add_custom_target(name_build BYPRODUCTS ${build_name}
+  COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${build_name}
+          -P ${PROJECT_SOURCE_DIR}/cmake/build_name.cmake)
+punctuate_library(build_name SOURCES ${build_name})
+set_target_properties(build_name PROPERTIES UNITY_BUILD OFF)
+punctuate_library(core_program SOURCES program.cc
+                  DEPS build_name core CLI11::CLI11 spdlog::spdlog Threads::Threads)
 punctuate_library(core_database SOURCES database.cc DEPS core SQLite::SQLite3)
 punctuate_library(core_rpc SOURCES rpc.cc DEPS core health_proto gRPC::grpc++ gRPC::grpc++_reflection
                   OpenSSL::Crypto)

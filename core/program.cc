@@ -1,12 +1,18 @@
 #include "core/program.h"
 
+#include <absl/strings/str_split.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <csignal>
 #include <iostream>
+#include <iterator>
+#include <string_view>
 #include <thread>
+#include <utility>
+#include <vector>
 
 namespace punctuate {
 namespace {
@@ -29,12 +35,63 @@ std::stop_token StopOnSignals() {
   return source.get_token();
 }
 
+using Words = std::vector<std::string>;
+
+std::vector<const CLI::Option*> OptionsOf(const CLI::App& command) {
+  std::vector<const CLI::Option*> options = command.get_options();
+  if (command.get_fallthrough()) {
+    std::ranges::copy(OptionsOf(*command.get_parent()), std::back_inserter(options));
+  }
+  return options;
+}
+
+// CLI11 tells an option's choices only in the name of its type, as in TEXT:{model,robot}.
+Words ChoicesOf(const CLI::Option& option) {
+  const Words parts = absl::StrSplit(option.get_type_name(), absl::ByAnyChar("{}"));
+  return parts.size() < 2 ? Words() : Words(absl::StrSplit(parts[1], ','));
+}
+
+// All that may follow `before`. With none, the shell offers files.
+Words NextWords(const CLI::App& app, const Words& before, bool wants_flag) {
+  const CLI::App* command = &app;
+  const CLI::Option* lacks_value = nullptr;
+  for (const std::string& word : before) {
+    if (std::exchange(lacks_value, nullptr) != nullptr) continue;
+    for (const CLI::Option* option : OptionsOf(*command)) {
+      const bool named = word.starts_with('-') && option->check_name(word);
+      if (named && option->get_items_expected_min() > 0) lacks_value = option;
+    }
+    for (const CLI::App* subcommand : command->get_subcommands({})) {
+      if (subcommand->check_name(word)) command = subcommand;
+    }
+  }
+  if (lacks_value != nullptr) return ChoicesOf(*lacks_value);
+  Words next;
+  if (wants_flag) {
+    for (const CLI::Option* option : OptionsOf(*command)) {
+      for (const std::string& name : option->get_lnames()) next.push_back("--" + name);
+    }
+  } else {
+    std::ranges::transform(command->get_subcommands({}), std::back_inserter(next),
+                           &CLI::App::get_name);
+  }
+  return next;
+}
+
+void PrintCompletions(const CLI::App& app, const Words& before, const std::string& start) {
+  for (const std::string& word : NextWords(app, before, start.starts_with('-'))) {
+    if (word.starts_with(start)) std::cout << word << '\n';
+  }
+}
+
 }  // namespace
 
-std::string Version() { return PUNCTUATE_VERSION; }
-
 int RunProgram(CLI::App& app, int argc, char** argv, const ProgramBody& body) {
-  app.set_version_flag("--version", app.get_name() + " " + Version());
+  app.set_version_flag("--version", app.get_name() + " " + Build());
+  if (argc > 2 && std::string_view(argv[1]) == "--complete") {
+    PrintCompletions(app, {argv + 2, argv + argc - 1}, argv[argc - 1]);
+    return 0;
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
