@@ -40,3 +40,5 @@ if(PUNCTUATE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/install.cmake)

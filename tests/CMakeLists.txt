@@ -19,6 +19,7 @@ endfunction()
 add_subdirectory(support)
 add_subdirectory(benchmarks/model)
 add_subdirectory(docs)
+add_subdirectory(install)
 
 punctuate_test(unit_tests
   SOURCES core/config_test.cc core/database_test.cc core/values_test.cc

@@ -8,7 +8,6 @@ punctuate_library(pseudo_port SOURCES pseudo_port.cc DEPS core)
 punctuate_library(colony
   SOURCES camera_feed.cc colony.cc devices.cc emulated_rig.cc microcontroller.cc serial_line.cc
   DEPS box_push colony_proto core_clock overhead_renderer pseudo_port rig_proto PkgConfig::simavr)
-target_compile_definitions(colony PRIVATE PUNCTUATE_FIRMWARE_DIR="${PROJECT_BINARY_DIR}/firmware")
 add_dependencies(colony firmware)
 
 add_subdirectory(lab)

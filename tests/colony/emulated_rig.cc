@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tasks/box_push/options.h"
+#include "tests/support/prefix.h"
 
 namespace punctuate::colony {
 namespace {
@@ -29,7 +30,7 @@ int EchoPin(const v1::ArduinoBoard& wiring, uint32_t signal_pin, uint32_t echo_p
 absl::StatusOr<std::unique_ptr<EmulatedRig>> EmulatedRig::Start(const v1::ColonyConfig& config,
                                                                 const std::string& folder) {
   ASSIGN_OR_RETURN(const box_push::Arena arena, box_push::MakeArena(config.box_push()));
-  const std::string built = absl::StrCat(PUNCTUATE_FIRMWARE_DIR, "/", config.mcu(), ".hex");
+  const std::string built = Prefix() / "share/punctuate/firmware" / (config.mcu() + ".hex");
   ASSIGN_OR_RETURN(
       auto board,
       Microcontroller::Load(config.mcu(), config.firmware().empty() ? built : config.firmware()));

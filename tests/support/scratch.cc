@@ -5,6 +5,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "tests/support/prefix.h"
+
 namespace punctuate {
 
 Scratch::Scratch() : folder_(std::filesystem::temp_directory_path() / "punctuate-XXXXXX") {
@@ -29,6 +31,6 @@ std::string ReadFile(const std::string& path) {
 
 std::string SourcePath(const std::string& name) { return PUNCTUATE_SOURCE_DIR "/" + name; }
 
-std::string ProgramPath(const std::string& name) { return PUNCTUATE_BIN_DIR "/" + name; }
+std::string ProgramPath(const std::string& name) { return Prefix() / "bin" / name; }
 
 }  // namespace punctuate

@@ -23,7 +23,7 @@ class Scratch {
 // Empty if there is no such file.
 std::string ReadFile(const std::string& path);
 
-// The path of a file in the source tree, and of one of the built programs.
+// The path of a file in the source tree, and of one of the built or installed programs.
 std::string SourcePath(const std::string& name);
 std::string ProgramPath(const std::string& name);
 

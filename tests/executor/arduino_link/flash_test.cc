@@ -14,8 +14,7 @@ void FlashAndDrive(const std::string& mcu, const std::string& bootloader) {
   config.set_boot_time(0);
   Bench bench(config);
 
-  Process flash({"env", "PUNCTUATE_BUILD=" + ProgramPath(".."), SourcePath("scripts/flash.sh"),
-                 bench.rig->BoardOptions().port(), mcu},
+  Process flash({ProgramPath("punctuate-flash"), bench.rig->BoardOptions().port(), mcu},
                 bench.scratch.Path());
   double answered_at = -1;
   while (flash.Running()) {
@@ -40,7 +39,7 @@ TEST(Flashing, GoesThroughTheStockBootloaderOfThe168) {
 
 TEST(Flashing, NamesAMissingPort) {
   const Scratch scratch;
-  const Finished flash = RunToEnd({SourcePath("scripts/flash.sh"), "ttyUSB9"}, scratch.Path());
+  const Finished flash = RunToEnd({ProgramPath("punctuate-flash"), "ttyUSB9"}, scratch.Path());
   EXPECT_EQ(flash.status, 2);
   EXPECT_THAT(flash.err, testing::HasSubstr("ttyUSB9 is not a serial port"));
 }

@@ -1,0 +1,2 @@
+add_test(NAME Install.WorksFromAMovedPrefix
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/prefix_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
