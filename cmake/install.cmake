@@ -8,38 +8,52 @@ file(CREATE_LINK ../../firmware ${PROJECT_BINARY_DIR}/${data}/firmware SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/${data}/examples SYMBOLIC)
 
 function(punctuate_install component program)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "SCRIPT;UNIT" "")
   # Libraries from outside the system's folders, as in a conda environment, must still be found.
   set_target_properties(${program} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  target_link_options(${program} PRIVATE LINKER:-z,now)
   install(TARGETS ${program} DESTINATION bin COMPONENT ${component})
   install(FILES deploy/completion.bash RENAME ${program}
           DESTINATION share/bash-completion/completions COMPONENT ${component})
-  if(arg_SCRIPT)
-    configure_file(deploy/bin/${arg_SCRIPT} bin/${arg_SCRIPT} COPYONLY)
-    install(PROGRAMS deploy/bin/${arg_SCRIPT} DESTINATION bin COMPONENT ${component})
-  endif()
-  if(arg_UNIT)
-    set(unit lib/systemd/system/${arg_UNIT}.service)
-    install(FILES deploy/systemd/${arg_UNIT}.service DESTINATION lib/systemd/system
-            COMPONENT ${component})
-    install(FILES deploy/systemd/confinement.conf DESTINATION ${unit}.d COMPONENT ${component})
-  endif()
 endfunction()
 
-punctuate_install(learner punctuate SCRIPT punctuate-keep-learning UNIT punctuate-learner@)
-punctuate_install(executor punctuate-executor SCRIPT punctuate-flash UNIT punctuate-executor)
-punctuate_install(camera punctuate-camera UNIT punctuate-camera)
+function(punctuate_install_script component script)
+  configure_file(deploy/bin/${script} bin/${script} COPYONLY)
+  install(PROGRAMS deploy/bin/${script} DESTINATION bin COMPONENT ${component})
+endfunction()
+
+function(punctuate_install_unit component unit)
+  install(FILES deploy/systemd/${unit} DESTINATION lib/systemd/system COMPONENT ${component})
+  install(FILES deploy/systemd/confinement.conf DESTINATION lib/systemd/system/${unit}.d
+          COMPONENT ${component})
+endfunction()
+
+punctuate_install(learner punctuate)
+punctuate_install_script(learner punctuate-keep-learning)
+punctuate_install_unit(learner punctuate-learner@.service)
+file(GLOB slurm deploy/slurm/*)
+install(PROGRAMS ${slurm} DESTINATION ${data}/slurm COMPONENT learner)
+
+punctuate_install(camera punctuate-camera)
+punctuate_install_unit(camera punctuate-camera.service)
+
 if(TARGET punctuate-colony)
-  punctuate_install(colony punctuate-colony SCRIPT punctuate-virtual-lab)
+  punctuate_install(colony punctuate-colony)
+  punctuate_install_script(colony punctuate-virtual-lab)
 endif()
 
-install(DIRECTORY ${PROJECT_BINARY_DIR}/firmware DESTINATION ${data} COMPONENT executor
-        FILES_MATCHING PATTERN *.hex)
+punctuate_install(executor punctuate-executor)
+punctuate_install_unit(executor punctuate-executor.service)
+if(TARGET firmware)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/firmware DESTINATION ${data} COMPONENT executor
+          FILES_MATCHING PATTERN *.hex)
+  punctuate_install_script(executor punctuate-flash)
+endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME common)
-install(DIRECTORY examples proto DESTINATION ${data}
-        FILES_MATCHING PATTERN *.yaml PATTERN *.xml PATTERN *.proto)
-install(PROGRAMS examples/gym/pendulum.sh DESTINATION ${data}/examples/gym)
+install(DIRECTORY examples DESTINATION ${data} REGEX "\\.(results|run|journal)(-[a-z]+)?$" EXCLUDE
+        PATTERN *.sh PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+                                 WORLD_READ WORLD_EXECUTE)
+install(DIRECTORY proto DESTINATION ${data} FILES_MATCHING PATTERN *.proto)
 install(DIRECTORY docs DESTINATION share/doc/punctuate)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/punctuate)
 install(FILES deploy/systemd/sysusers.conf RENAME punctuate.conf DESTINATION lib/sysusers.d)
