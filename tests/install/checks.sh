@@ -7,7 +7,7 @@ trap 'jobs -p | xargs -r kill 2>/dev/null; wait; rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 await() {
-  local deadline=$((SECONDS + 180))
+  local deadline=$((SECONDS + 120))
   until "$@"; do
     ((SECONDS < deadline)) || { echo "Gave up waiting for: $*" >&2 && return 1; }
     sleep 0.1
