@@ -3,8 +3,14 @@ punctuate_library(core
           tree.cc
   DEPS world_proto absl::statusor absl::strings absl::str_format absl::time PkgConfig::yaml)
 target_include_directories(core SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})
-punctuate_library(core_program SOURCES program.cc DEPS core CLI11::CLI11 spdlog::spdlog Threads::Threads)
-target_compile_definitions(core_program PRIVATE PUNCTUATE_VERSION="${PROJECT_VERSION}")
+set(build_name ${PROJECT_BINARY_DIR}/generated/build_name.cc)
+add_custom_target(name_build BYPRODUCTS ${build_name}
+  COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${build_name}
+          -P ${PROJECT_SOURCE_DIR}/cmake/build_name.cmake)
+punctuate_library(build_name SOURCES ${build_name})
+set_target_properties(build_name PROPERTIES UNITY_BUILD OFF)
+punctuate_library(core_program SOURCES program.cc
+                  DEPS build_name core CLI11::CLI11 spdlog::spdlog Threads::Threads)
 punctuate_library(core_database SOURCES database.cc DEPS core PkgConfig::sqlite)
 punctuate_library(core_rpc SOURCES rpc.cc tls.cc
   DEPS core health_proto gRPC::grpc++ gRPC::grpc++_reflection OpenSSL::SSL spdlog::spdlog)

@@ -74,7 +74,7 @@ absl::StatusOr<std::unique_ptr<RunFile>> RunFile::Create(const std::string& path
   first.set_strategy(strategy_state);
   RETURN_IF_ERROR(Database::Create(path, kRunFormat, [&](Database& database) {
     RETURN_IF_ERROR(database.Write("INSERT INTO run (id, punctuate_version) VALUES (?, ?)",
-                                   header.id, Version()));
+                                   header.id, Build()));
     RETURN_IF_ERROR(
         database.Write("INSERT INTO checkpoint VALUES (?)", Blob{first.SerializeAsString()}));
     return WriteHeader(database, header);

@@ -33,7 +33,7 @@ absl::StatusOr<StoredChampion> ReadChampion(RunFile& file) {
                    ParseController(champion.header.robot.encoding(), stored.controller()));
   champion.comment =
       absl::StrFormat("// A champion, from Punctuate %s. Seed %d; estimated fitness %.3g.\n// %s\n",
-                      Version(), champion.header.experiment.seed(), stored.estimated_fitness(),
+                      Build(), champion.header.experiment.seed(), stored.estimated_fitness(),
                       ControllerText(champion.controller));
   return champion;
 }

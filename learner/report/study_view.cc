@@ -20,7 +20,7 @@ constexpr char kStudyViewFile[] = "/report.json";
 
 absl::Status SaveStudyView(v1::StudyView view, const study::Plan& plan,
                            const v1::StudyReport& report, const std::string& folder) {
-  view.set_version(Version());
+  view.set_version(Build());
   view.set_first_seed(plan.study.first_seed());
   view.set_seeds(plan.study.seeds());
   for (const study::Series& series : plan.series) {
