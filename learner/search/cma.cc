@@ -6,6 +6,7 @@
 #include "core/controller.h"
 #include "core/effort.h"
 #include "core/random.h"
+#include "learner/search/population_limit.h"
 #include "learner/search/search.h"
 #include "punctuate/v1/cma_state.pb.h"
 
@@ -284,11 +285,8 @@ class Cma : public Search {
 };
 
 absl::Status CheckCma(const v1::Cma& options, const v1::VectorEncoding& encoding) {
-  constexpr size_t kMostNumbers = 50'000'000;
-  const size_t most = kMostNumbers / encoding.size();
-  if (options.population() == 1 || options.population() > most) {
-    return BadOption("cma.population", options.population(), "must be 0, or from 2 to ", most);
-  }
+  if (options.population() == 1) return BadOption("cma.population", 1, "must be 0, or from 2 up");
+  RETURN_IF_ERROR(CheckPopulation("cma.population", options.population(), encoding.size()));
   if (options.start().empty()) return absl::OkStatus();
   v1::Encoding whole;
   *whole.mutable_vector() = encoding;

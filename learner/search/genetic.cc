@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "learner/search/bit_strings.h"
+#include "learner/search/population_limit.h"
 #include "learner/search/roulette.h"
 #include "learner/search/search.h"
 #include "punctuate/v1/run.pb.h"
@@ -79,6 +80,8 @@ class Genetic : public Search {
 
 absl::StatusOr<std::unique_ptr<Search>> MakeGenetic(const v1::Experiment& experiment,
                                                     const v1::WorldDescription& world) {
+  RETURN_IF_ERROR(CheckPopulation("genetic.population", experiment.genetic().population(),
+                                  world.encoding().bits()));
   return std::make_unique<Genetic>(experiment, world.encoding().bits());
 }
 

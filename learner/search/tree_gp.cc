@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "learner/search/population_limit.h"
 #include "learner/search/search.h"
 #include "learner/search/trees.h"
 #include "punctuate/v1/tree_gp.pb.h"
@@ -149,6 +150,8 @@ class TreeGp : public Search {
 
 absl::StatusOr<std::unique_ptr<Search>> MakeTreeGp(const v1::Experiment& experiment,
                                                    const v1::WorldDescription& world) {
+  RETURN_IF_ERROR(CheckPopulation("tree_gp.population", experiment.tree_gp().population(),
+                                  world.encoding().program().max_nodes()));
   return std::make_unique<TreeGp>(experiment, world.encoding().program());
 }
 

@@ -44,6 +44,15 @@ TEST(FlipBits, FlipsEachBitAtTheGivenRate) {
   }
 }
 
+TEST(Genetic, APopulationThatWouldTakeGigabytesIsRefused) {
+  v1::Experiment experiment;
+  experiment.set_search("genetic");
+  v1::WorldDescription world;
+  world.mutable_encoding()->set_bits(1'000'000);
+  EXPECT_THAT(MakeSearch(experiment, world),
+              FailsWith("genetic.population: 100: must be at most 50"));
+}
+
 TEST(Genetic, AChildIsOneCutOfTheParentsThatItNames) {
   EXPECT_TRUE(rc::check([](uint64_t seed) {
     v1::Experiment experiment;
