@@ -27,6 +27,7 @@ dependencies:
   - spdlog
   - tbb-devel
   - yaml-cpp
+  - zlib
   - benchmark
   - gmock
   - gtest

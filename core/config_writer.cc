@@ -12,7 +12,7 @@ void Emit(const google::protobuf::Message& section, YAML::Emitter& out) {
   out << YAML::BeginMap;
   for (int i = 0; i < section.GetDescriptor()->field_count(); ++i) {
     const auto* field = section.GetDescriptor()->field(i);
-    out << field->name();
+    out << std::string(field->name());
     if (field->message_type() != nullptr && field->is_repeated()) {
       out << YAML::BeginSeq;
       for (int item = 0; item < reflection->FieldSize(section, field); ++item) {
@@ -54,7 +54,8 @@ void PinDefaults(google::protobuf::Message* config) {
       PinDefaults(reflection->MutableMessage(config, field));
     } else if (field->has_default_value() && !reflection->HasField(*config, field)) {
       // A test holds every default to its own rule.
-      SetValue(field->name(), ValueText(*config, *field), *field, config).IgnoreError();
+      SetValue(std::string(field->name()), ValueText(*config, *field), *field, config)
+          .IgnoreError();
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <httplib.h>
+#include <malloc.h>
 #include <pthread.h>
 
 #include "learner/report/embedded.h"
@@ -67,6 +68,9 @@ absl::StatusOr<v1::LiveState> StateOf(const v1::RunStatus& status, bool history)
 
 Dashboard::Dashboard(StatusBoard& board)
     : board_(board), server_(std::make_unique<httplib::Server>()) {
+  // Each thread of the pool would otherwise keep the memory of the longest history that it has
+  // read.
+  mallopt(M_TRIM_THRESHOLD, 128 << 10);
   // By default httplib sets SO_REUSEPORT, under which two learners would share a port.
   server_->set_socket_options([](socket_t socket) {
     const int yes = 1;
@@ -130,6 +134,7 @@ void Dashboard::AnswerState(const httplib::Request& request, httplib::Response& 
   const double hold = history ? 0 : request.has_param("soon") ? kSoonSeconds : kHoldSeconds;
   const v1::RunStatus status = board_.After(hold);
   SendJson(response, StateOf(status, history));
+  if (history) malloc_trim(0);
   followed_until_ = HasEnded(status) ? 0 : age_.Seconds() + kFarewellSeconds;
 }
 

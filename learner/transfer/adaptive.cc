@@ -46,7 +46,7 @@ class Adaptive : public Strategy {
     if (state_.champion_is_stale()) return StartSearch(kQuickEffort);
     if (spent) return BudgetSpent();
     Decision decision;
-    const int count = static_cast<int>(std::min(situation.episodes_left, kEpisodesPerVisit));
+    const int count = static_cast<int>(std::min(situation.episodes_left, VisitEpisodes()));
     ASSIGN_OR_RETURN(decision.trials, PlanVisit(setting_, state_, count, NextRandom()));
     return decision;
   }
@@ -78,6 +78,15 @@ class Adaptive : public Strategy {
   Random NextRandom() {
     state_.set_draws(state_.draws() + 1);
     return Random(Derive(Derive(setting_.experiment.seed(), "adaptive"), state_.draws()));
+  }
+
+  // Every robot gets work. While each fit still changes what to try next, it gets no more than
+  // that.
+  int64_t VisitEpisodes() const {
+    // These give the same run however many share it, and must go on doing so.
+    if (setting_.robot.simulated() && !setting_.robot.has_state()) return kEpisodesPerVisit;
+    if (state_.episodes() >= kTracesKept) return kEpisodesPerVisit * setting_.robots;
+    return std::clamp<int64_t>(setting_.robots, kEpisodesPerVisit, kTracesKept);
   }
 
   // Fits come as the data doubles, until more would not be kept. One that must run a costly model
