@@ -46,13 +46,14 @@ float Arena::DistanceToBox(const Pose& point, const Pose& box) const {
   const float sin = std::sin(box.heading);
   const float dx = point.x - box.x;
   const float dy = point.y - box.y;
-  const float along = std::max(std::abs(dx * cos + dy * sin) - box_half_side, 0.0F);
-  const float across = std::max(std::abs(dy * cos - dx * sin) - box_half_side, 0.0F);
+  const auto outside = [&](float offset) { return offset - std::min(offset, box_half_side); };
+  const float along = outside(std::abs(dx * cos + dy * sin));
+  const float across = outside(std::abs(dy * cos - dx * sin));
   return std::sqrt(along * along + across * across);
 }
 
 float Arena::DistanceToGoal(const Pose& box) const {
-  if (goal.left > goal.right) return std::max(goal.reach - Reach(box), 0.0F);
+  if (goal.IsWall()) return std::max(goal.reach - Reach(box), 0.0F);
   const float x = goal.mirrored ? std::abs(box.x) : box.x;
   const float y = goal.mirrored ? std::abs(box.y) : box.y;
   const float dx = x - std::clamp(x, goal.left, goal.right);

@@ -23,6 +23,8 @@ struct Scene {
 enum class Verdict { kPlaying, kCompleted, kFailed };
 
 struct Goal {
+  bool IsWall() const { return left > right; }
+
   // The box's centre must enter this rectangle, which is empty if the goal is a wall.
   float left = 0;
   float right = 0;

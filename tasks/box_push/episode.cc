@@ -104,6 +104,7 @@ v1::WorldDescription DescribeTask(const Arena& arena) {
 
 absl::StatusOr<Plan> MakePlan(const Arena& arena, const v1::Trial& trial) {
   Plan plan{.ticks = arena.episode_ticks, .want_trace = trial.want_trace()};
+  plan.want_end_headings = plan.want_trace || arena.goal.IsWall();
   if (trial.seconds() != 0) {
     if (!(trial.seconds() >= 0.1 && trial.seconds() <= 3600)) {
       return BadInput("a trial's seconds must be 0, or from 0.1 to 3600, not ", trial.seconds());

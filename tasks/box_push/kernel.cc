@@ -9,18 +9,26 @@
 #define HWY_TARGET_INCLUDE "tasks/box_push/kernel.cc"
 #include <hwy/foreach_target.h>
 
-#include "tasks/box_push/tick-inl.h"
+#include "tasks/box_push/drive-inl.h"
+#include "tasks/box_push/push-inl.h"
+#include "tasks/box_push/sense-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace punctuate::box_push::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 // The arena is a copy, so that the compiler knows that no store to the lanes can change it.
-void RunLanes(const Arena arena, LanePool& pool) {
+void RunLanes(const KernelArena arena, LanePool& pool) {
+  Lanes& lanes = pool.lanes();
   while (pool.busy() > 0) {
-    SenseAndDecide(arena, pool.lanes(), pool.busy());
+    const int busy = pool.busy();
+    SenseAndDecide(arena, lanes, busy);
     pool.AfterDeciding();
-    const uint64_t over = ActAndJudge(arena, pool.lanes(), pool.busy());
+    Drive(arena, lanes, busy);
+    // About half of the robots are clear of their boxes, and stay so for many ticks.
+    const int pushing = pool.Gather(Which<FindContact>(arena, lanes, busy), kWidth);
+    LaneSet over = PushAndJudge(arena, lanes, pushing);
+    over |= Which<CountDown>(arena, lanes, busy);
     if (over != 0) pool.Retire(over);
   }
 }
@@ -40,7 +48,7 @@ HWY_EXPORT(TargetName);
 void RunKernel(const Arena& arena, std::span<const Job> jobs, std::span<Play> plays,
                std::atomic<size_t>& next_job) {
   LanePool pool(arena, jobs, plays, next_job);
-  HWY_DYNAMIC_DISPATCH(RunLanes)(arena, pool);
+  HWY_DYNAMIC_DISPATCH(RunLanes)(KernelArena(arena), pool);
 }
 
 const char* KernelTarget() { return HWY_DYNAMIC_DISPATCH(TargetName)(); }

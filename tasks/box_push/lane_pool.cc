@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace punctuate::box_push {
 namespace {
@@ -65,6 +66,13 @@ void LanePool::LoadTrial(const Job& job) {
     real_[kFriction] = abilities.push_friction;
     whole_[kBoxMiss] = Threshold(abilities.box_miss_rate);
     whole_[kWallMiss] = Threshold(abilities.wall_miss_rate);
+
+    Effects& effects = lanes_.effects;
+    effects.slant |= real_[kSquareness] > 0;
+    // With a margin for rounding.
+    effects.far_walls |= abilities.wall_range > 0.99F * arena_.half_side;
+    effects.mistakes |= abilities.box_as_wall_rate > 0;
+    effects.lag_or_slip |= abilities.response_lag > 0 || abilities.push_slip > 0;
   }
   loaded_ = job;
 }
@@ -90,20 +98,24 @@ bool LanePool::Load(int lane) {
     real_[row + 2] = std::cos(pose.heading);
     real_[row + 3] = std::sin(pose.heading);
   }
-  real_[kBoxDistance] = arena_.DistanceToBox(play.start.robot, play.start.box);
+  const float distance = arena_.DistanceToBox(play.start.robot, play.start.box);
+  real_[kBoxDistanceSquared] = distance * distance;
+  whole_[kRestless] = -1;
   whole_[kJob] = static_cast<int32_t>(index);
   // Xorshift never leaves 0.
   whole_[kRandom] = static_cast<int32_t>(random.Bits() | 1);
-  for (int row = 0; row < kLocalX; ++row) lanes_.real[row][lane] = real_[row];
-  for (int row = 0; row < kBoxSeen; ++row) lanes_.whole[row][lane] = whole_[row];
+#pragma GCC unroll 64
+  for (int row = 0; row < kLastingRealRows; ++row) lanes_.real[row][lane] = real_[row];
+#pragma GCC unroll 64
+  for (int row = 0; row < kLastingWholeRows; ++row) lanes_.whole[row][lane] = whole_[row];
   return true;
 }
 
-void LanePool::Retire(uint64_t over) {
+void LanePool::Retire(LaneSet over) {
   // From the top down, so that a lane moved down to close a hole is never itself over.
   while (over != 0) {
     const int lane = 63 - std::countl_zero(over);
-    over ^= uint64_t{1} << lane;
+    over ^= LaneSet{1} << lane;
     const int index = lanes_.whole[kJob][lane];
     const Plan& plan = *jobs_[index].plan;
     Play& play = plays_[index];
@@ -112,13 +124,25 @@ void LanePool::Retire(uint64_t over) {
     play.forward_ticks = lanes_.whole[kForwardTicks][lane];
     play.right_ticks = lanes_.whole[kRightTicks][lane];
     play.near_box_ticks = lanes_.whole[kNearBoxTicks][lane];
-    play.end = SceneOf(lane);
+    play.end = SceneOf(lane, plan.want_end_headings);
     watched_ -= IsWatched(plan) ? 1 : 0;
-    if (Load(lane)) continue;
-    --busy_;
-    for (auto& row : lanes_.real) row[lane] = row[busy_];
-    for (auto& row : lanes_.whole) row[lane] = row[busy_];
+    if (!Load(lane)) Swap(lane, --busy_);
   }
+}
+
+void LanePool::Exchange(LaneSet these, LaneSet those) {
+  for (; these != 0; these &= these - 1, those &= those - 1) {
+    Swap(std::countr_zero(these), std::countr_zero(those));
+  }
+}
+
+void LanePool::Swap(int one, int other) {
+#pragma GCC unroll 64
+  for (int row = 0; row < kCarriedRealRows; ++row)
+    std::swap(lanes_.real[row][one], lanes_.real[row][other]);
+#pragma GCC unroll 64
+  for (int row = 0; row < kLastingWholeRows; ++row)
+    std::swap(lanes_.whole[row][one], lanes_.whole[row][other]);
 }
 
 void LanePool::WatchLanes() {
@@ -130,17 +154,18 @@ void LanePool::WatchLanes() {
       action = static_cast<int32_t>(plan.script[plan.ticks - lanes_.whole[kTicksLeft][lane]]);
     }
     if (!plan.want_trace) continue;
-    const Scene scene = SceneOf(lane);
+    const Scene scene = SceneOf(lane, true);
     plays_[index].trace.push_back(
         {scene, arena_.SectionOf(scene.robot), lanes_.whole[kBoxSeen][lane] != 0,
          lanes_.whole[kWallSeen][lane] != 0, static_cast<Action>(action)});
   }
 }
 
-Scene LanePool::SceneOf(int lane) const {
+Scene LanePool::SceneOf(int lane, bool with_headings) const {
   const auto pose = [&](int row) {
-    return Pose{lanes_.real[row][lane], lanes_.real[row + 1][lane],
-                std::atan2(lanes_.real[row + 3][lane], lanes_.real[row + 2][lane])};
+    return Pose{
+        lanes_.real[row][lane], lanes_.real[row + 1][lane],
+        with_headings ? std::atan2(lanes_.real[row + 3][lane], lanes_.real[row + 2][lane]) : 0};
   };
   return {pose(kRobotX), pose(kBoxX)};
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <span>
 
 #include "tasks/box_push/kernel.h"
@@ -22,14 +24,25 @@ class LanePool {
   void AfterDeciding() {
     if (watched_ > 0) WatchLanes();
   }
-  // Takes the results of the lanes whose bits are set, and refills them.
-  void Retire(uint64_t over);
+  // Between driving and pushing: moves these episodes into as few of the first vectors as will hold
+  // them. Returns the number of busy lanes in those vectors.
+  int Gather(LaneSet wanted, int vector_width) {
+    const int front = (std::popcount(wanted) + vector_width - 1) / vector_width * vector_width;
+    const LaneSet strays = wanted & ~FirstLanes(front);
+    if (strays != 0) Exchange(strays, ~wanted);
+    return std::min(front, busy_);
+  }
+  // Takes the results of these lanes, and refills them.
+  void Retire(LaneSet over);
 
  private:
   bool Load(int lane);
   void LoadTrial(const Job& job);
+  // Swaps each of `these` with one of the first of `those`.
+  void Exchange(LaneSet these, LaneSet those);
+  void Swap(int one, int other);
   void WatchLanes();
-  Scene SceneOf(int lane) const;
+  Scene SceneOf(int lane, bool with_headings) const;
 
   Lanes lanes_{};
   const Arena& arena_;

@@ -8,6 +8,13 @@ namespace punctuate::box_push {
 // Several vectors wide even with AVX-512, so that the processor always has independent work.
 constexpr int kLanes = 64;
 
+// A bit for each lane.
+using LaneSet = uint64_t;
+
+constexpr LaneSet FirstLanes(int count) {
+  return count < kLanes ? (LaneSet{1} << count) - 1 : ~LaneSet{0};
+}
+
 enum RealRow {
   // Headings are kept as cosine and sine.
   kRobotX,
@@ -19,7 +26,7 @@ enum RealRow {
   kBoxCos,
   kBoxSin,
   // From the robot's centre, as the last move left it.
-  kBoxDistance,
+  kBoxDistanceSquared,
   // What the last tick asked of the wheels.
   kLastStep,
   kLastTurn,
@@ -42,25 +49,30 @@ enum RealRow {
   kLag,
   kGrip,
   kFriction,
+  kLastingRealRows,
 
-  // Handed from one stage of a tick to the next.
-  // The sonar in the box's frame, and the box's nearest point in the sonar's.
-  kLocalX,
+  // Handed from driving to pushing, so they go along when an episode changes lanes.
+  kMovedX = kLastingRealRows,
+  kMovedY,
+  kNormalX,
+  kNormalY,
+  kNormalLever,
+  kTangentLever,
+  kCarriedRealRows,
+
+  // Handed from one stage to the next.
+  // The sonar, and later the robot's centre, in the box's frame.
+  kLocalX = kCarriedRealRows,
   kLocalY,
   kLocalCos,
   kLocalSin,
+  // The box's nearest point, in the sonar's frame.
   kBoxAhead,
   kBoxAside,
   kStepNow,
   kTurnNow,
-  kMovedX,
-  kMovedY,
-  kNormalX,
-  kNormalY,
   kDepth,
   kSlide,
-  kNormalLever,
-  kTangentLever,
   kNormalPush,
   kTangentPush,
   kOldBoxX,
@@ -70,6 +82,7 @@ enum RealRow {
   kRealRows
 };
 
+// Flags are all ones or all zeros.
 enum WholeRow {
   kJob,
   kRandom,
@@ -77,6 +90,9 @@ enum WholeRow {
   kForwardTicks,
   kRightTicks,
   kNearBoxTicks,
+  kCompleted,
+  // The next tick may move the box, or decide the episode, even if the robot keeps clear.
+  kRestless,
   // A sonar misses when its draw is below these.
   kBoxMiss,
   kWallMiss,
@@ -84,19 +100,31 @@ enum WholeRow {
   kBoxAsWall,
   // Two bits for each section. There is a row for each of: nothing, box, wall, both.
   kActionTable,
+  kLastingWholeRows = kActionTable + 4,
 
-  // Handed from one stage of a tick to the next. Flags are all ones or all zeros.
-  kBoxSeen = kActionTable + 4,
-  kBoxNear,
+  // Handed from one stage to the next.
+  kBoxSeen = kLastingWholeRows,
   kWallSeen,
   kAction,
-  kCompleted,
   kWholeRows
+};
+
+// Parts of the model that many robots lack. Each has no effect on such a robot, so a tick leaves it
+// out until some lane needs it.
+struct Effects {
+  // A box can be too slanted to hear.
+  bool slant = false;
+  // The wall sonar reaches across the arena's centre.
+  bool far_walls = false;
+  // A near box can pass for a wall.
+  bool mistakes = false;
+  bool lag_or_slip = false;
 };
 
 struct alignas(64) Lanes {
   float real[kRealRows][kLanes];
   int32_t whole[kWholeRows][kLanes];
+  Effects effects;
 };
 
 }  // namespace punctuate::box_push

@@ -50,6 +50,8 @@ struct Plan {
   std::optional<Scene> start;
   int ticks = 0;
   bool want_trace = false;
+  // If not, Play::end may have headings of 0, which saves time.
+  bool want_end_headings = true;
 };
 
 // The poses at the start of a tick, and what the robot then saw and did. A pose that was not
