@@ -30,13 +30,13 @@ LanePool::LanePool(const Arena& arena, std::span<const Job> jobs, std::span<Play
 void LanePool::LoadTrial(const Job& job) {
   if (job.plan != loaded_.plan) {
     whole_[kTicksLeft] = job.plan->ticks;
-    for (int seen = 0; seen < 4; ++seen) {
-      int32_t table = 0;
-      for (uint8_t section = 0; section < kSections; ++section) {
-        const Action action = job.plan->rules.Decide(section, (seen & 1) != 0, (seen & 2) != 0);
-        table |= static_cast<int32_t>(action) << 2 * section;
+    std::fill_n(&whole_[kActionTable], 4, 0);
+    for (uint8_t section = 0; section < kSections; ++section) {
+      const uint8_t rules_on = job.plan->rules.RulesOn(section);
+      for (int seen = 0; seen < 4; ++seen) {
+        const Action action = Rules::FirstToFire(rules_on, (seen & 1) != 0, (seen & 2) != 0);
+        whole_[kActionTable + seen] |= static_cast<int32_t>(action) << 2 * section;
       }
-      whole_[kActionTable + seen] = table;
     }
   }
   if (job.abilities != loaded_.abilities) {

@@ -18,13 +18,21 @@ struct Rules {
   // Bit 0 is the first character of the controller's text, and the top bit of bytes[0].
   bool Bit(uint8_t index) const { return (bytes[index / 8] >> (7 - index % 8) & 1) != 0; }
 
+  // A bit for each rule that is on in a section, lowest first in order of priority: forward, left,
+  // right for the box; the same for a wall; then forward, and left, whatever is seen.
+  uint8_t RulesOn(uint8_t section) const {
+    int on = 0x80 | Bit(kSections * 6 + section) << 6;
+    for (uint8_t rule = 0; rule < 6; ++rule) on |= Bit(section * 6 + rule) << rule;
+    return static_cast<uint8_t>(on);
+  }
+
+  static Action FirstToFire(uint8_t rules_on, bool box_seen, bool wall_seen) {
+    const int firing = rules_on & ((box_seen ? 0x07 : 0) | (wall_seen ? 0x38 : 0) | 0xC0);
+    return static_cast<Action>(__builtin_ctz(firing) % kActions);
+  }
+
   Action Decide(uint8_t section, bool box_seen, bool wall_seen) const {
-    // Six rules in order of priority: forward, left, right for the box, then for a wall.
-    for (uint8_t rule = 0; rule < 6; ++rule) {
-      const bool seen = rule < 3 ? box_seen : wall_seen;
-      if (seen && Bit(section * 6 + rule)) return static_cast<Action>(rule % 3);
-    }
-    return Bit(kSections * 6 + section) ? Action::kForward : Action::kLeft;
+    return FirstToFire(RulesOn(section), box_seen, wall_seen);
   }
 
   uint8_t bytes[kControllerBits / 8];

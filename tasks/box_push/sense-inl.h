@@ -121,7 +121,7 @@ HWY_INLINE void Decide(const Arena& arena, Slice s) {
 
 // Fills kBoxSeen, kWallSeen and kAction for the first `count` lanes.
 HWY_INLINE void SenseAndDecide(const KernelArena& arena, Lanes& lanes, int count) {
-  ForAll<LocateBox, SenseNearWalls>(arena, lanes, count);
+  ForAll<SenseNearWalls, LocateBox>(arena, lanes, count);
   ForAll<SenseBox, NextRandom>(arena, lanes, count);
   if (lanes.effects.slant) ForAll<LoseSlantedBox>(arena, lanes, count);
   if (lanes.effects.far_walls) ForAll<SenseFarWalls>(arena, lanes, count);

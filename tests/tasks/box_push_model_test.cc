@@ -2,7 +2,9 @@
 #include <hwy/targets.h>
 #include <rapidcheck.h>
 
+#include <bit>
 #include <cmath>
+#include <tuple>
 
 #include "core/statistics.h"
 #include "learner/search/bit_strings.h"
@@ -121,24 +123,52 @@ TEST_F(KernelTest, ItsRecordAgreesWithTheRulesAndTheJudge) {
   }));
 }
 
+// Alone, an episode is spared every stage that the kernel thinks it can do without. In a crowd, its
+// neighbours bring those stages in, and move it from lane to lane.
 TEST_F(KernelTest, AnEpisodeDependsOnNeitherItsNeighboursNorTheInstructionSet) {
+  std::vector<Abilities> robots(6, abilities);
+  robots[1].steepest_echo = 0.6F;
+  robots[2].wall_range = 1.5F;
+  robots[3].box_as_wall_rate = 0.1F;
+  robots[4].response_lag = 0.03F;
+  robots[5].push_slip = 0.2F;
   Random random(3);
-  Plan plan = Pusher(random);
-  const std::vector<Play> crowd = PlayAll(plan, 300);
-  plan.want_trace = false;
-  const int64_t supported = hwy::SupportedTargets();
-  for (const int64_t target : {HWY_AVX3, HWY_AVX2, HWY_NEON}) {
-    if ((supported & target) == 0) continue;
-    hwy::SetSupportedTargetsForTest(target);
-    for (const int count : {1, 17, 300}) {
-      const std::vector<Play> plays = PlayAll(plan, count);
-      for (int i = 0; i < count; ++i) {
-        ASSERT_EQ(plays[i].end.box.x, crowd[i].end.box.x) << KernelTarget();
-        ASSERT_EQ(plays[i].end.robot.heading, crowd[i].end.robot.heading) << KernelTarget();
-      }
-    }
+  std::vector<Plan> plans(600);
+  std::vector<Job> jobs(plans.size());
+  for (size_t i = 0; i < plans.size(); ++i) {
+    plans[i] = Pusher(random);
+    plans[i].want_trace = i % 50 == 0;
+    // The box starts a little way into a wall, and cannot leave it until the robot has gone.
+    if (i % 7 == 0) plans[i].start = Scene{{0.553F, 1.143F, 3}, {0.925F, 0.8F, 0}};
+    jobs[i] = {&plans[i], &robots[i % robots.size()], random.Bits()};
   }
-  hwy::SetSupportedTargetsForTest(0);
+  const auto outcomes = [&](size_t crowd) {
+    std::vector<Play> plays(jobs.size());
+    for (size_t first = 0; first < jobs.size(); first += crowd) {
+      std::atomic<size_t> next = first;
+      RunKernel(arena, std::span(jobs).first(first + crowd), plays, next);
+    }
+    std::vector<std::tuple<bool, int, int, int, int, std::array<uint32_t, 6>>> all;
+    all.reserve(plays.size());
+    for (const Play& play : plays) {
+      all.emplace_back(play.completed, play.ticks, play.forward_ticks, play.right_ticks,
+                       play.near_box_ticks, std::bit_cast<std::array<uint32_t, 6>>(play.end));
+    }
+    return all;
+  };
+
+  const int64_t supported = hwy::SupportedTargets();
+  for (const Arena& each : {Arena(arena), Must(MakeArena({}))}) {
+    arena = each;
+    const auto alone = outcomes(1);
+    for (const int64_t target : {HWY_AVX3, HWY_AVX2, HWY_NEON}) {
+      if ((supported & target) == 0) continue;
+      hwy::SetSupportedTargetsForTest(target);
+      EXPECT_EQ(outcomes(20), alone) << KernelTarget();
+      EXPECT_EQ(outcomes(jobs.size()), alone) << KernelTarget();
+    }
+    hwy::SetSupportedTargetsForTest(0);
+  }
 }
 
 TEST_F(KernelTest, EachActionHasItsOwnMotionAndNoise) {
@@ -188,6 +218,8 @@ TEST_F(KernelTest, SonarsSeeWhatLiesInTheirBeams) {
   int walls = 0;
   for (int i = 0; i < 400; ++i) {
     abilities.beam_width = static_cast<float>(random.Uniform(0.05, 1.8));
+    // Some reach the walls beyond the arena's centre.
+    abilities.wall_range = i % 4 == 0 ? 1.8F : 0.45F;
     const Scene scene = arena.Place(random);
     const Tick tick = Repeat(Action::kLeft, 1, scene).trace[0];
     const auto in_box = [&](const Pose& at) { return arena.DistanceToBox(at, scene.box) == 0; };
@@ -195,7 +227,8 @@ TEST_F(KernelTest, SonarsSeeWhatLiesInTheirBeams) {
       return std::max(std::abs(at.x), std::abs(at.y)) >= arena.half_side;
     };
     EXPECT_EQ(beam_holds(scene.robot, 1.2F, tick.box_seen ? 0.02F : 0, in_box), tick.box_seen) << i;
-    EXPECT_EQ(beam_holds(scene.robot, 0.45F, tick.wall_seen ? 0.02F : 0, in_wall), tick.wall_seen)
+    EXPECT_EQ(beam_holds(scene.robot, abilities.wall_range, tick.wall_seen ? 0.02F : 0, in_wall),
+              tick.wall_seen)
         << i;
     boxes += tick.box_seen ? 1 : 0;
     walls += tick.wall_seen ? 1 : 0;

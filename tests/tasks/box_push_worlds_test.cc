@@ -72,6 +72,23 @@ class WorldsTest : public testing::Test {
   v1::Trial& trial = *batch.add_trials();
 };
 
+// Progress toward a wall depends on the box's last heading, which other goals can do without.
+TEST_F(WorldsTest, ATraceChangesNoMeasurementOfTheModel) {
+  trial.set_episodes(20);
+  for (const v1::BoxPush::Goal goal : {v1::BoxPush::ANY_WALL, v1::BoxPush::ANY_CORNER}) {
+    experiment.mutable_box_push()->set_goal(goal);
+    const std::unique_ptr<World> model = TaskWith("none")->MakeModel(true);
+    trial.set_want_trace(false);
+    const std::vector<v1::Episode> plain = EpisodesOn(*model);
+    trial.set_want_trace(true);
+    std::vector<v1::Episode> traced = EpisodesOn(*model);
+    for (size_t i = 0; i < plain.size(); ++i) {
+      traced[i].clear_trace();
+      EXPECT_EQ(traced[i].DebugString(), plain[i].DebugString());
+    }
+  }
+}
+
 TEST_F(WorldsTest, AGapSkewsTheModelOnlyBesideASimulatedRobot) {
   EXPECT_NE(TaskWith("large")->MakeModel(true)->Describe().parameters(0).value(), 0.17);
   EXPECT_EQ(TaskWith("large")->MakeModel(false)->Describe().parameters(0).value(), 0.17);

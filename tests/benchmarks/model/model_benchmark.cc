@@ -1,5 +1,6 @@
 // The same scenes and controllers in the model, Enki and Box2D, and whole `learn` runs beside them.
-// Every rate counts only ticks that were really simulated, against the wall clock.
+// Every rate counts only ticks that were really simulated, and is set beside others of the same
+// run.
 #include <absl/strings/str_format.h>
 #include <benchmark/benchmark.h>
 #include <google/protobuf/util/json_util.h>
@@ -21,15 +22,24 @@
 namespace punctuate::box_push {
 namespace {
 
-// A hundred variations on "forward if the box is seen, else left", so that most of them push.
-v1::Batch Variations(int episodes) {
+// Forward if the box is seen, else left.
+constexpr char kSeeker[] = "1000001000001000001000001000001000001000001000001000000000000000";
+// The champion of `learn examples/box_push.yaml --gap large --budget 20m --seed 1001`.
+constexpr char kEvolved[] = "0010101000000010101000001000001000000010101000001000101010001010";
+
+struct Workload {
+  std::string name;
+  v1::BoxPush options;
+  const char* controller = kSeeker;
+  double flip_rate = 0.1;
+};
+
+v1::Batch Variations(const Workload& workload, int episodes) {
   Random random(1);
   v1::Batch batch;
   for (int i = 0; i < 100; ++i) {
-    std::string bits(kControllerBits, '0');
-    for (int bit = 0; bit < kControllerBits; ++bit) {
-      if ((bit < 54 && bit % 6 == 0) != random.Chance(0.1)) bits[bit] = '1';
-    }
+    std::string bits = workload.controller;
+    for (char& bit : bits) bit ^= random.Chance(workload.flip_rate) ? 1 : 0;
     v1::Trial& trial = *batch.add_trials();
     trial.mutable_controller()->set_bits(bits);
     trial.set_seed(random.Bits());
@@ -42,15 +52,14 @@ void ReportRate(benchmark::State& state, double ticks) {
   state.counters["ticks"] = {ticks, benchmark::Counter::kIsRate};
 }
 
-void Simulate(benchmark::State& state, double clearance, Physics physics, int64_t target,
-              int threads) {
+void Simulate(benchmark::State& state, const Workload& workload, Physics physics, int episodes,
+              int64_t target, int threads) {
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   hwy::SetSupportedTargetsForTest(target);
-  v1::BoxPush options;
-  options.set_wall_clearance(clearance);
+  const v1::BoxPush& options = workload.options;
   const Arena arena = Must(MakeArena(options));
   Simulator world(arena, Must(MakeAbilities(arena, options.robot())), physics, DescribeTask(arena));
-  const v1::Batch batch = Variations(physics == RunKernel ? 600 : 6);
+  const v1::Batch batch = Variations(workload, episodes);
   double ticks = 0;
   double fitness = 0;
   while (state.KeepRunning()) {
@@ -65,12 +74,13 @@ void Simulate(benchmark::State& state, double clearance, Physics physics, int64_
   hwy::SetSupportedTargetsForTest(0);
 }
 
-void Learn(benchmark::State& state, const std::string& example, int threads) {
+void Learn(benchmark::State& state, const Command& arguments, int threads) {
   double ticks = 0;
   while (state.KeepRunning()) {
     const Scratch scratch;
-    Process learner({ProgramPath("punctuate"), "learn", SourcePath("examples/" + example), "--json",
-                     "--listen", "0", "--threads", absl::StrCat(threads)},
+    Process learner(Command{ProgramPath("punctuate"), "learn", "--json", "--listen", "0",
+                            "--threads", absl::StrCat(threads)} +
+                        arguments,
                     scratch.Path());
     v1::RunSummary summary;
     if (learner.Wait() != 0 ||
@@ -83,7 +93,7 @@ void Learn(benchmark::State& state, const std::string& example, int threads) {
   ReportRate(state, ticks);
 }
 
-// Prints the ratios of the median rates after the usual table.
+// Prints the medians in the order of registration, and then their ratios.
 class RatioReporter : public benchmark::ConsoleReporter {
  public:
   RatioReporter() : ConsoleReporter(OO_None) {}
@@ -94,60 +104,92 @@ class RatioReporter : public benchmark::ConsoleReporter {
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      if (run.aggregate_name != "median") continue;
-      rates_[run.run_name.function_name] = run.counters.at("ticks");
-      ConsoleReporter::ReportRuns({run});
+      if (run.repetitions == 1 || run.aggregate_name == "median") runs_[run.family_index] = run;
     }
   }
 
   void Finalize() override {
+    std::map<std::string, double> rates;
+    for (auto& [index, run] : runs_) {
+      ConsoleReporter::ReportRuns({run});
+      rates[run.run_name.function_name] = run.counters["ticks"];
+    }
     for (const auto& [name, baseline] : pairs_) {
-      if (!rates_.contains(name) || !rates_.contains(baseline)) continue;
-      absl::PrintF("%-28s %8.2f x %s\n", name, rates_[name] / rates_[baseline], baseline);
+      if (!rates.contains(name) || !rates.contains(baseline)) continue;
+      absl::PrintF("%-28s %8.2f x %s\n", name, rates[name] / rates[baseline], baseline);
     }
   }
 
  private:
   std::vector<std::pair<std::string, std::string>> pairs_;
-  std::map<std::string, double> rates_;
+  std::map<int64_t, Run> runs_;
 };
 
 template <typename... Arguments>
-void Add(const std::string& name, Arguments... arguments) {
-  benchmark::RegisterBenchmark(name.c_str(), arguments...)
-      ->UseRealTime()
-      ->MinTime(0.2)
-      ->Repetitions(5)
+benchmark::internal::Benchmark* Add(const std::string& name, Arguments... arguments) {
+  return benchmark::RegisterBenchmark(name.c_str(), arguments...)
+      ->Iterations(1)
+      ->Repetitions(7)
       ->Unit(benchmark::kMillisecond);
 }
 
-void AddScene(const std::string& scene, double clearance, const std::string& example,
-              RatioReporter& reporter) {
-  Add(scene + "/Enki", Simulate, clearance, RunEnki, 0, 1);
-  Add(scene + "/Box2D", Simulate, clearance, RunRigidBodies, 0, 1);
+// Against the thread's processor time, which other programs disturb least.
+void AddOneThread(const Workload& workload, RatioReporter& reporter) {
+  Add(workload.name + "/Enki", Simulate, workload, RunEnki, 6, 0, 1);
+  Add(workload.name + "/Box2D", Simulate, workload, RunRigidBodies, 1, 0, 1);
   for (const int64_t target : {HWY_AVX3, HWY_AVX2, HWY_NEON}) {
     if ((hwy::SupportedTargets() & target) == 0) continue;
-    const std::string name = scene + "/" + hwy::TargetName(target);
-    Add(name, Simulate, clearance, RunKernel, target, 1);
-    reporter.Compare(name, scene + "/Enki");
-    reporter.Compare(name, scene + "/Box2D");
+    const std::string name = workload.name + "/" + hwy::TargetName(target);
+    Add(name, Simulate, workload, RunKernel, 600, target, 1);
+    reporter.Compare(name, workload.name + "/Enki");
+    reporter.Compare(name, workload.name + "/Box2D");
   }
-  const std::string one_thread = scene + "/" + KernelTarget();
-  Add(scene + "/2 threads", Simulate, clearance, RunKernel, 0, 2);
-  Add(scene + "/learn", Learn, example, 1);
-  Add(scene + "/learn, 2 threads", Learn, example, 2);
-  reporter.Compare(scene + "/2 threads", one_thread);
-  reporter.Compare(scene + "/learn", one_thread);
-  reporter.Compare(scene + "/learn, 2 threads", scene + "/2 threads");
+}
+
+// Against the wall clock.
+void AddThreadsAndLearning(const Workload& workload, const Command& learn,
+                           RatioReporter& reporter) {
+  const std::string& name = workload.name;
+  Add(name + "/2 threads", Simulate, workload, RunKernel, 600, 0, 2)->UseRealTime();
+  Add(name + "/learn", Learn, learn, 1)->UseRealTime()->Repetitions(1);
+  Add(name + "/learn, 2 threads", Learn, learn, 2)->UseRealTime()->Repetitions(1);
+  const std::string one_thread = name + "/" + KernelTarget();
+  reporter.Compare(name + "/2 threads", one_thread);
+  reporter.Compare(name + "/learn", one_thread);
+  reporter.Compare(name + "/learn, 2 threads", name + "/2 threads");
+}
+
+void AddAll(RatioReporter& reporter) {
+  const Workload usual{.name = "default"};
+  Workload paper{.name = "paper"};
+  paper.options.set_wall_clearance(0);
+  // What the adaptive strategy runs: fitted robots have a little of every flaw.
+  Workload fitted{.name = "fitted", .controller = kEvolved, .flip_rate = 0.03};
+  v1::BoxPushRobot& robot = *fitted.options.mutable_robot();
+  robot.set_steepest_echo(1.2);
+  robot.set_box_as_wall_rate(0.01);
+  robot.set_response_lag(0.01);
+  robot.set_push_slip(0.05);
+
+  AddOneThread(usual, reporter);
+  AddOneThread(paper, reporter);
+  AddThreadsAndLearning(paper, {SourcePath("examples/box_push_paper.yaml")}, reporter);
+  AddOneThread(fitted, reporter);
+  AddThreadsAndLearning(fitted, {SourcePath("examples/box_push.yaml"), "--budget", "20m"},
+                        reporter);
 }
 
 }  // namespace
 }  // namespace punctuate::box_push
 
 int main(int argc, char** argv) {
-  benchmark::Initialize(&argc, argv);
+  // Mixing the repetitions lets a change in the machine's speed fall on all worlds alike.
+  std::string interleave = "--benchmark_enable_random_interleaving";
+  std::vector<char*> arguments(argv, argv + argc);
+  arguments.insert(arguments.begin() + 1, interleave.data());
+  ++argc;
+  benchmark::Initialize(&argc, arguments.data());
   punctuate::box_push::RatioReporter reporter;
-  punctuate::box_push::AddScene("default", 0.25, "box_push.yaml", reporter);
-  punctuate::box_push::AddScene("paper", 0, "box_push_paper.yaml", reporter);
+  punctuate::box_push::AddAll(reporter);
   benchmark::RunSpecifiedBenchmarks(&reporter);
 }
