@@ -1,4 +1,4 @@
-#include "learner/search/genetic.h"
+#include "learner/search/search.h"
 
 #include <rapidcheck.h>
 
@@ -44,12 +44,22 @@ TEST(FlipBits, FlipsEachBitAtTheGivenRate) {
   }
 }
 
+TEST(Genetic, APopulationThatWouldTakeGigabytesIsRefused) {
+  v1::Experiment experiment;
+  experiment.set_search("genetic");
+  v1::WorldDescription world;
+  world.mutable_encoding()->set_bits(1'000'000);
+  EXPECT_THAT(MakeSearch(experiment, world),
+              FailsWith("genetic.population: 100: must be at most 50"));
+}
+
 TEST(Genetic, AChildIsOneCutOfTheParentsThatItNames) {
   EXPECT_TRUE(rc::check([](uint64_t seed) {
     v1::Experiment experiment;
     experiment.set_seed(seed);
     experiment.mutable_genetic()->set_mutation_rate(0);
-    const auto search = MakeGenetic(experiment, FakeWorld().Describe());
+    experiment.set_search("genetic");
+    const auto search = MakeSearch(experiment, FakeWorld().Describe()).value();
     const v1::Batch elders = search->Ask().batch;
     search->Tell(std::vector<double>(100, 1));
     for (int i = 0; i < 100; ++i) {

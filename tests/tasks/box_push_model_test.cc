@@ -91,6 +91,7 @@ TEST_F(KernelTest, NothingPassesThroughAWallOrTheBox) {
   EXPECT_GT(against_a_wall, 200);
 }
 
+#ifndef PUNCTUATE_NO_BOX2D
 TEST_F(KernelTest, NothingPassesThroughAnythingInBox2DEither) {
   Random random(1);
   for (int i = 0; i < 20; ++i) {
@@ -98,6 +99,7 @@ TEST_F(KernelTest, NothingPassesThroughAnythingInBox2DEither) {
     EXPECT_LT(DeepestOverlap(PlayAll(Pusher(random), 1, i, RunRigidBodies)[0]), 0.011);
   }
 }
+#endif
 
 TEST_F(KernelTest, ItsRecordAgreesWithTheRulesAndTheJudge) {
   EXPECT_TRUE(rc::check([&](uint64_t seed, bool clearance) {
@@ -290,6 +292,7 @@ TEST_F(KernelTest, ASquarePushMovesTheBoxStraightLessItsSlipUntilTheWall) {
 }
 
 // The tolerance that docs/box-pushing.md states.
+#ifndef PUNCTUATE_NO_BOX2D
 TEST_F(KernelTest, AgreesWithBox2DOnSimplePushes) {
   Quieten();
   const Scene starts[] = {{{-0.45F, 0, 0}, {0, 0, 0}},        {{-0.45F, 0.05F, 0}, {0, 0, 0}},
@@ -307,6 +310,7 @@ TEST_F(KernelTest, AgreesWithBox2DOnSimplePushes) {
     EXPECT_NEAR(ours.heading, theirs.heading, 0.1);
   }
 }
+#endif
 
 }  // namespace
 }  // namespace punctuate::box_push
