@@ -1,6 +1,5 @@
 // The same scenes and controllers in the model, Enki and Box2D, and whole `learn` runs beside them.
-// Every rate counts only ticks that were really simulated, and is set beside others of the same
-// run.
+// Every rate counts only ticks that were really simulated.
 #include <absl/strings/str_format.h>
 #include <benchmark/benchmark.h>
 #include <google/protobuf/util/json_util.h>
@@ -126,7 +125,7 @@ class RatioReporter : public benchmark::ConsoleReporter {
 };
 
 template <typename... Arguments>
-benchmark::internal::Benchmark* Add(const std::string& name, Arguments... arguments) {
+auto* Add(const std::string& name, Arguments... arguments) {
   return benchmark::RegisterBenchmark(name.c_str(), arguments...)
       ->Iterations(1)
       ->Repetitions(7)
