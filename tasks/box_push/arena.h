@@ -3,6 +3,8 @@
 // Headings are radians anticlockwise from +x.
 #pragma once
 
+#include <cstdint>
+
 #include "core/random.h"
 
 namespace punctuate::box_push {
@@ -20,7 +22,7 @@ struct Scene {
   Pose box;
 };
 
-enum class Verdict { kPlaying, kCompleted, kFailed };
+enum class Verdict : uint8_t { kPlaying, kCompleted, kFailed };
 
 struct Goal {
   bool IsWall() const { return left > right; }

@@ -15,7 +15,7 @@ constexpr LaneSet FirstLanes(int count) {
   return count < kLanes ? (LaneSet{1} << count) - 1 : ~LaneSet{0};
 }
 
-enum RealRow {
+enum RealRow : uint8_t {
   // Headings are kept as cosine and sine.
   kRobotX,
   kRobotY,
@@ -83,7 +83,7 @@ enum RealRow {
 };
 
 // Flags are all ones or all zeros.
-enum WholeRow {
+enum WholeRow : uint8_t {
   kJob,
   kRandom,
   kTicksLeft,
