@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
 #include <arpa/inet.h>
+#include <google/protobuf/descriptor.pb.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <chrono>
 #include <mutex>
+#include <tuple>
 
 #include "core/tls.h"
 #include "grpc/health/v1/health.pb.h"
@@ -115,7 +117,7 @@ void SetUpGrpc() {
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     // Reflection can describe the health service only if its descriptor is linked in.
-    grpc::health::v1::HealthCheckRequest::descriptor();
+    std::ignore = grpc::health::v1::HealthCheckRequest::descriptor();
     // Held for the life of the process: tearing gRPC down can take seconds.
     grpc_init();
   });
