@@ -3,7 +3,12 @@
 set -Eeuo pipefail
 trap 'echo "Failed at ${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
 scratch=$(mktemp -d)
-trap 'jobs -p | xargs -r kill 2>/dev/null; wait; rm -rf "$scratch"' EXIT
+finish() {
+  for job in $(jobs -p); do kill "$job" 2>/dev/null || true; done
+  wait
+  rm -rf "$scratch"
+}
+trap finish EXIT
 cd "$scratch"
 
 await() {
