@@ -36,7 +36,7 @@ absl::StatusOr<std::unique_ptr<CameraFeed>> CameraFeed::Open(const EmulatedRig* 
 CameraFeed::CameraFeed(const EmulatedRig* rig)
     : rig_(rig), renderer_(RenderOptions(rig->config())) {}
 
-void CameraFeed::Step() {
+void CameraFeed::Step(bool lockstep) {
   if (rig_->now() >= next_exposure_) {
     next_exposure_ += 1 / rig_->config().frame_rate();
     on_the_way_.push_back({rig_->now(), rig_->scene()});
@@ -47,7 +47,10 @@ void CameraFeed::Step() {
   }
   if (!service_) service_ = listener_->Accept();
   AwaitRequest(0);
-  if (frame_wanted_ && !rig_->config().faults().dead_camera()) Deliver(on_the_way_.front());
+  if (frame_wanted_ && !rig_->config().faults().dead_camera()) {
+    Deliver(on_the_way_.front());
+    if (lockstep) AwaitRequest(kPatienceSeconds);
+  }
   on_the_way_.pop_front();
 }
 
@@ -69,7 +72,6 @@ void CameraFeed::Deliver(const Exposure& exposure) {
   }
   frame_wanted_ = false;
   service_->Send(FrameNotice{exposure.time, kImage.width, kImage.height});
-  if (!rig_->config().real_time()) AwaitRequest(kPatienceSeconds);
 }
 
 void CameraFeed::AwaitRequest(double seconds) {

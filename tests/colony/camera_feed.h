@@ -18,9 +18,9 @@ class CameraFeed {
                                                           const std::string& folder);
   explicit CameraFeed(const EmulatedRig* rig);
 
-  // Call it after each step of the rig. Unless the colony keeps to real time, it returns only once
-  // the camera service has dealt with any frame.
-  void Step();
+  // Call it after each step of the rig. In lockstep, it returns only once the camera service has
+  // dealt with any frame.
+  void Step(bool lockstep);
 
  private:
   struct Exposure {

@@ -75,15 +75,20 @@ absl::StatusOr<std::unique_ptr<Colony>> Colony::Open(const v1::ColonyConfig& con
   ASSIGN_OR_RETURN(colony->rig_, EmulatedRig::Start(config, home));
   ASSIGN_OR_RETURN(colony->camera_, CameraFeed::Open(colony->rig_.get(), home));
   RETURN_IF_ERROR(WriteRigFile(*colony->rig_, home));
+  colony->KeepRealTime(config.real_time());
   RETURN_IF_ERROR(colony->Step());
   return colony;
 }
 
+void Colony::KeepRealTime(bool real_time) {
+  lockstep_ = !real_time;
+  step_due_ = wall_clock_.Seconds();
+}
+
 absl::Status Colony::Advance() {
-  const bool lockstep = !rig_->config().real_time();
-  if (!lockstep || !SomeoneWaits()) TakeRequests(step_due_ - wall_clock_.Seconds());
+  if (!lockstep_ || !SomeoneWaits()) TakeRequests(step_due_ - wall_clock_.Seconds());
   const double wall_time = wall_clock_.Seconds();
-  if (lockstep && SomeoneWaits()) {
+  if (lockstep_ && SomeoneWaits()) {
     RETURN_IF_ERROR(Step());
     step_due_ = wall_clock_.Seconds() + kIdleSeconds;
   } else if (wall_time >= step_due_) {
@@ -96,7 +101,7 @@ absl::Status Colony::Advance() {
 absl::Status Colony::Step() {
   ASSIGN_OR_RETURN(const bool serial_input, rig_->Step());
   std::atomic_ref(*reinterpret_cast<double*>(time_->bytes().data())).store(rig_->now());
-  camera_->Step();
+  camera_->Step(lockstep_);
   EndWaits(serial_input);
   return absl::OkStatus();
 }

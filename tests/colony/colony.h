@@ -24,6 +24,9 @@ class Colony {
   // Takes one step if one is due, and else waits a moment for the need to arise.
   absl::Status Advance();
 
+  // Overrides the option real_time from now on.
+  void KeepRealTime(bool real_time);
+
   EmulatedRig& rig() { return *rig_; }
 
  private:
@@ -43,6 +46,7 @@ class Colony {
   std::unique_ptr<LocalSocket> clock_listener_;
   std::unique_ptr<LocalSocket> fault_listener_;
   std::vector<Client> clients_;
+  bool lockstep_ = false;
   Stopwatch wall_clock_;
   // When, by the wall clock, to take the next step if nobody asks for one.
   double step_due_ = 0;

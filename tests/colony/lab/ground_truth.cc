@@ -56,11 +56,14 @@ void GroundTruth::Overhear(uint8_t byte, double time) {
   if (reader_.Take(byte) && reader_.Holds(&report) && report.tick_count > 0) {
     if (const std::pair<int, int> order(+report.session, +report.order); order != order_) {
       order_ = order;
+      ++episodes_;
       tick_times_.clear();
+      actions_.clear();
     }
     for (int i = ticks() - report.first_tick; i < report.tick_count; ++i) {
       const uint16_t age_ms = report.time_ms - report.ticks[i].time_ms;
       tick_times_.push_back(frame_began_ - age_ms / 1000.0);
+      actions_.push_back(+report.ticks[i].action);
     }
   }
   if (byte == wire::kFlag) frame_began_ = time;

@@ -36,8 +36,12 @@ class GroundTruth {
   // Call it after each step of the rig.
   void Record();
 
+  // How many episodes the board has begun.
+  int episodes() const { return episodes_; }
   // Of the latest episode, so far.
   int ticks() const { return static_cast<int>(tick_times_.size()); }
+  int ActionAt(int tick) const { return actions_.at(tick); }
+  box_push::Scene SceneAtTick(int tick) const { return SceneAt(tick_times_.at(tick)); }
 
   // For the latest episode, which was to last `length` ticks at most and has a trace.
   Audit Check(const v1::Episode& episode, int length) const;
@@ -56,7 +60,9 @@ class GroundTruth {
   double frame_began_ = 0;
   // The session and the order of the latest episode.
   std::pair<int, int> order_;
+  int episodes_ = 0;
   std::vector<double> tick_times_;
+  std::vector<int> actions_;
 };
 
 }  // namespace punctuate::colony

@@ -1,0 +1,13 @@
+punctuate_program(colony-witness SOURCES witness.cc DEPS colony_lab core_program)
+add_custom_target(faults)
+add_dependencies(faults colony-witness punctuate punctuate-camera punctuate-colony
+                 punctuate-executor python-package)
+
+# punctuate_faults_test(name script flags...)
+function(punctuate_faults_test name)
+  add_test(NAME faults.${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/faults.sh ${ARGN})
+  set_tests_properties(faults.${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+    ENVIRONMENT "PUNCTUATE_BUILD=${PROJECT_BINARY_DIR};PUNCTUATE_PYTHON=${PUNCTUATE_PYTHON}")
+endfunction()
+
+punctuate_faults_test(campaign campaign --each-once --labs 6)

@@ -1,0 +1,168 @@
+"""Injects faults into many runs, in labs side by side, and audits each run. See docs/faults.md."""
+
+import argparse
+import itertools
+import shutil
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from random import Random
+
+import audit
+from kinds import FullDisk
+from lab import Lab
+from machines import enter_private_network
+from processes import PATIENCE, Finding, require, within
+from punctuate import Run, load_run
+from punctuate.v1.learner_pb2 import RobotStatus, RunStatus
+from scenarios import EPISODE_SECONDS, SIMULATED, Scenario, in_colony
+from tally import Order, Tally
+
+DOUBLE_FAULT_CHANCE = 0.25
+
+
+class Attack:
+    """The faults of one run."""
+
+    def __init__(self, lab: Lab, rig: str, tally: Tally, random: Random) -> None:
+        self.lab, self.rig, self.tally, self.random = lab, rig, tally, random
+        self.colony = lab.colony
+        self.now = lab.colony.now if lab.colony else time.monotonic
+        # When each was in force, by the rig's clock.
+        self.spans: list[tuple[float, float]] = []
+
+    def carry_out(self) -> None:
+        while orders := self.tally.take(self.rig, self.random.random() < DOUBLE_FAULT_CHANCE):
+            if not (status := self._await_moment(orders)):
+                return self.tally.give_back(orders)
+            self._strike(orders, status)
+
+    def _await_moment(self, orders: list[Order]) -> RunStatus | None:
+        """Waits until the run has got over the last fault and gone on a little."""
+        if colony := self.colony:
+            # In an episode, as its score is on the way, or in the reset after it.
+            end = EPISODE_SECONDS
+            spans = [(0, end - 1), (end - 0.3, end + 0.7), (end - 0.3, end + 0.7), (end + 1, end + 9)]
+            writes = any(order.kind is FullDisk for order in orders)
+            colony.hurry(self.random.uniform(*spans[0 if writes else self.random.randrange(4)]))
+            return self.lab.await_status(lambda _: colony.has_arrived())
+        if not (first := self.lab.await_status(lambda _: True)):
+            return None
+        self.lab.await_status(lambda status: status.robot_episodes > first.robot_episodes)
+        time.sleep(1.5 * self.random.random() ** 2)
+        return self.lab.await_status(lambda status: bool(_ready_robots(status)))
+
+    def _strike(self, orders: list[Order], status: RunStatus) -> None:
+        idle = {robot.address for robot in status.robots} - _ready_robots(status)
+        blows = []
+        began = self.now()
+        # A full disk takes a while to tell, so it goes last.
+        for order in sorted(orders, key=lambda order: order.kind is FullDisk):
+            parts = [part for part in self.lab.parts if part.role == order.role]
+            part = self.random.choice([part for part in parts if part.address not in idle] or parts)
+            fault = order.kind(part, self.random)
+            fault.begin()
+            blows.append((order, fault, self.now()))
+        due = self.now() + max(order.seconds for order in orders)
+        require(within(PATIENCE, lambda: self.now() > due, pause=0.1), "the colony's time stands")
+        ended = self.now()
+        for order, fault, since in blows:
+            if fault.end():
+                self.tally.count(order, self._time_wheels(order, since, ended))
+            else:
+                self.tally.give_back([order])
+        self.spans.append((began, self.now()))
+
+    def _time_wheels(self, order: Order, since: float, until: float) -> float | None:
+        """How long the wheels went on, if they turned and the fault outlasted their limit."""
+        if not self.colony or order.stop_seconds is None or until - since <= order.stop_seconds:
+            return None
+        if (stopped := self.colony.last_motion(since, until)) is None:
+            return None
+        complaint = f"a motor ran for {stopped - since:.2f} s after {order}, at {since} s"
+        require(stopped - since <= order.stop_seconds, complaint)
+        return stopped - since
+
+
+def _ready_robots(status: RunStatus) -> set[str]:
+    return {robot.address for robot in status.robots if robot.state == RobotStatus.READY}
+
+
+class Campaign:
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.options, self.folder = options, folder
+        self.tally = Tally(Random(options.seed), None if options.each_once else options.faults)
+        self._runs = itertools.count(1)
+        self._scenarios = itertools.cycle(SIMULATED)
+        self._calm: dict[Scenario, Run] = {}
+        self._calm_lock = threading.Lock()
+
+    def work(self, lab_number: int) -> None:
+        while not self.tally.findings and (rig := self.tally.next_rig(lab_number)):
+            number = next(self._runs)
+            episodes = 6 if self.options.each_once else 12
+            scenario = in_colony(episodes) if rig == "colony" else next(self._scenarios)
+            folder = self.folder / f"run{number}"
+            try:
+                self._disturb(lab_number, rig, scenario, folder, number)
+                shutil.rmtree(folder)
+            except Exception as error:
+                self.tally.findings.append(f"{folder}, {scenario}: {error!r}")
+                if not isinstance(error, Finding):
+                    raise
+
+    def _undisturbed(self, lab_number: int, scenario: Scenario, folder: Path) -> Run:
+        with self._calm_lock:
+            if scenario not in self._calm:
+                with Lab(lab_number, folder, scenario, self.options.seed) as lab:
+                    lab.finish()
+                    self._calm[scenario] = load_run(lab.learner.file)
+            return self._calm[scenario]
+
+    def _disturb(self, lab_number: int, rig: str, scenario: Scenario, folder: Path, run: int) -> None:
+        random = Random(f"{self.options.seed} {run}")
+        calm, seed, speed = None, random.randrange(1, 10**6), 0.0
+        if rig == "simulated":
+            calm = self._undisturbed(lab_number, scenario, folder.with_suffix(".calm"))
+            seconds = 8 if self.options.each_once else 25
+            speed = calm.ledger.robot_microseconds / 1e6 / scenario.executors / seconds
+            seed = self.options.seed
+        with Lab(lab_number, folder, scenario, seed, speed) as lab:
+            attack = Attack(lab, rig, self.tally, random)
+            attack.carry_out()
+            summary = lab.finish()
+            result = load_run(lab.learner.file)
+            audit.check_books(lab, result, summary)
+            if calm:
+                audit.check_same(result, calm)
+            if lab.colony:
+                audit.check_scored_once(lab, result)
+                audit.check_ground_truth(lab.colony, result, attack.spans)
+            self.tally.count_run(rig, summary["robot_episodes"], lab.continues)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/faults.sh campaign", description=__doc__)
+    parser.add_argument("--faults", type=int, default=1000, help="how many must land")
+    parser.add_argument("--each-once", action="store_true", help="one of each kind on each part")
+    parser.add_argument("--labs", type=int, default=12, help="how many run side by side")
+    parser.add_argument("--seed", type=int, default=1, help="fixes the faults and the experiments")
+    options = parser.parse_args()
+    if options.faults < 1 or options.seed < 0 or not 1 <= options.labs <= 200:
+        parser.error("--faults must be at least 1, --seed at least 0, and --labs from 1 to 200")
+    enter_private_network()
+    campaign = Campaign(options, Path(tempfile.mkdtemp(prefix="faults-")))
+    with ThreadPoolExecutor(options.labs) as pool:
+        list(pool.map(campaign.work, range(1, options.labs + 1)))
+    print(campaign.tally.report())
+    if campaign.tally.findings:
+        return 1
+    shutil.rmtree(campaign.folder)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

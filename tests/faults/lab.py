@@ -1,0 +1,154 @@
+"""One run on machines of its own, and the person who looks after it."""
+
+import re
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import grpc
+from colony import Colony
+from machines import Machine
+from processes import (
+    PATIENCE,
+    Command,
+    Process,
+    call,
+    learn_command,
+    require,
+    settings,
+    simulated_executor,
+    within,
+)
+from punctuate import Learner
+from punctuate.v1.learner_pb2 import RobotStatus, RunStatus
+from scenarios import Scenario
+
+# After a double fault, a program may be started before the one that it needs is free.
+_TOO_EARLY = "is held by|no executor answers|cannot reach the camera"
+
+
+class Part:
+    """The learner, an executor or the camera service."""
+
+    def __init__(self, role: str, machine: Machine, port: int, command: Callable[[], Command]):
+        self.role = role
+        self.machine = machine
+        self.address = f"{machine.address}:{port}"
+        self.command = command
+        # The run file or the journal.
+        self.file = machine.disk / role
+        self.lives: list[Process] = []
+        # It has not been started, or a fault has ended it.
+        self.down = True
+
+    @property
+    def process(self) -> Process:
+        return self.lives[-1]
+
+
+class Lab(ExitStack):
+    def __init__(
+        self, number: int, folder: Path, scenario: Scenario, seed: int, speed: float = 0
+    ) -> None:
+        super().__init__()
+        self.folder = folder
+        self.parts: list[Part] = []
+        self.colony: Colony | None = None
+        self.continues = 0
+        self._number = number
+        self._client: Learner | None = None
+        folder.mkdir()
+        rig = simulated_executor(scenario.task, speed)
+        if scenario.task == "colony":
+            rig = self._open_colony(seed)
+        self.executors = [
+            self._add("executor", 7421, lambda: rig) for _ in range(scenario.executors)
+        ]
+        flags = ["--json", "--threads", "1"]
+        learn = learn_command(scenario.task, f"{scenario.assignments} seed={seed}")
+        learn += settings(f"executor_patience={PATIENCE}s")
+        learn += [word for executor in self.executors for word in ("--robot", executor.address)]
+
+        def learn_or_resume() -> Command:
+            run = self.learner.file
+            return (["punctuate", "resume", run] if run.exists() else [*learn, "--run", run]) + flags
+
+        self.learner: Part = self._add("learner", 7420, learn_or_resume)
+
+    def _open_colony(self, seed: int) -> list[object]:
+        self.colony = Colony(self.folder, seed)
+        self.enter_context(self.colony.witness)
+        camera = self._add("camera", 7422, lambda: "punctuate-camera serve colony/camera.yaml".split())
+        tidy = "arduino.help_command=punctuate-colony inject tidy=true"
+        return ["punctuate-executor", "colony/rig.yaml", "--set", tidy] + [
+            *settings(f"arduino.camera={camera.address}")
+        ]
+
+    def _add(self, role: str, port: int, command: Callable[[], Command]) -> Part:
+        name = f"{role}{len(self.parts) + 1}"
+        machine = Machine(self._number, len(self.parts) + 1, self.folder / name)
+        self.callback(machine.dismantle)
+        call("punctuate", "keys", self.folder / "keys", "--machine", f"{name},{machine.address}")
+        flags = ["--listen", f"0.0.0.0:{port}", "--tls", f"keys/{name}"]
+        if role == "executor":
+            flags += ["--set", f"journal={machine.disk / role}"]
+        self.parts.append(Part(role, machine, port, lambda: [*machine.inside, *command(), *flags]))
+        return self.parts[-1]
+
+    def _start(self, part: Part) -> None:
+        part.lives.append(self.enter_context(Process(part.role, part.command(), self.folder)))
+        part.down = not part.process.await_log("listening on|already finished")
+        require(not part.down or re.search(_TOO_EARLY, part.process.log), part.process.ending)
+        if part is self.learner:
+            if self._client:
+                self._client.close()
+            self._client = self.enter_context(Learner(part.address, str(self.folder / "keys")))
+
+    @property
+    def finished(self) -> bool:
+        return not self.learner.down and self.learner.process.poll() == 0
+
+    def tend(self) -> RunStatus | None:
+        """Does what the manual tells a person to. Gives the status of a run that is under way."""
+        for part in self.parts:
+            if part.down:
+                self._start(part)
+            if part.down or self.finished:
+                return None
+            require(part.process.poll() is None or self.finished, part.process.ending)
+        assert self._client
+        try:
+            status = self._client.status()
+            for robot in status.robots:
+                if robot.state == RobotStatus.FAULT:
+                    # Only a long loss of the camera may need a person's word to go on.
+                    require("camera" in robot.reason, f"the robot has a fault: {robot.reason}")
+                    self.continues += 1
+                    self._client.carry_on()
+        except grpc.RpcError:
+            return None
+        return None if status.state == RunStatus.FINISHED else status
+
+    def await_status(self, wanted: Callable[[RunStatus], bool]) -> RunStatus | None:
+        """Gives None if the run finishes first."""
+        status: RunStatus | None = None
+
+        def arrived() -> bool:
+            nonlocal status
+            status = self.tend()
+            return self.finished or (status is not None and wanted(status))
+
+        require(within(PATIENCE, arrived, pause=0.05), f"the run is stuck: {status}")
+        return None if self.finished else status
+
+    def finish(self) -> dict[str, Any]:
+        """Lets the run end, stops the executors, and gives the learner's summary."""
+        if self.colony:
+            self.colony.hurry(1e9)
+        self.await_status(lambda _: False)
+        for executor in self.executors:
+            executor.process.send_signal(signal.SIGTERM)
+            require(executor.process.wait(PATIENCE) == 0, executor.process.ending)
+        return self.learner.process.summary()
