@@ -4,12 +4,22 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
 
 namespace punctuate {
+namespace {
+
+int64_t SizeOf(const char* file) {
+  struct stat facts {};
+  stat(file, &facts);
+  return facts.st_size;
+}
+
+}  // namespace
 
 bool Row::IsNull(int column) const {
   return sqlite3_column_type(statement_, column) == SQLITE_NULL;
@@ -64,8 +74,16 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path
     }
   }
   RETURN_IF_ERROR(database->Connect(path, format, access));
-  RETURN_IF_ERROR(database->CheckFormat(format));
-  if (access == Access::kRead) return database;
+  if (absl::Status fits = database->CheckFormat(format); !fits.ok()) {
+    // Closing would otherwise move a log that a crash has left into the file.
+    sqlite3_db_config(database->connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    return fits;
+  }
+  if (access == Access::kRead) {
+    // Readers pass through once. A larger cache would only stay with each thread that served one.
+    RETURN_IF_ERROR(database->Execute("PRAGMA cache_size = 16"));
+    return database;
+  }
 
   // Only a write-ahead log lets readers in without blocking commits. Moving it into the main file
   // after each commit keeps that file whole on its own.
@@ -90,11 +108,15 @@ absl::Status Database::Connect(const std::string& file, const FileFormat& format
 absl::Status Database::CheckFormat(const FileFormat& format) {
   int64_t application_id = 0;
   int64_t version = 0;
-  const absl::Status read =
-      Read("SELECT * FROM pragma_application_id, pragma_user_version", [&](const Row& row) {
+  int64_t page_size = 1;
+  const absl::Status read = Read(
+      "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_size",
+      [&](const Row& row) {
         application_id = row.Integer(0);
         version = row.Integer(1);
+        page_size = row.Integer(2);
       });
+  if (absl::IsResourceExhausted(read)) return absl::UnavailableError(read.message());
   if (!read.ok() && sqlite3_errcode(connection_) != SQLITE_NOTADB) return BadInput(read.message());
   if (application_id != format.application_id) {
     return BadInput(path_, " is not a Punctuate ", format.name);
@@ -102,6 +124,11 @@ absl::Status Database::CheckFormat(const FileFormat& format) {
   if (version > format.version) {
     return BadInput(path_, " has format version ", version, ", and this Punctuate reads up to ",
                     format.version, "; use a newer release");
+  }
+  // SQLite would read zeros for the rest of a last page that is cut short, unless its log has it.
+  const char* const file = sqlite3_db_filename(connection_, "main");
+  if (SizeOf(file) % page_size != 0 && SizeOf(sqlite3_filename_wal(file)) == 0) {
+    return BadInput("the ", format.name, " ", path_, " is damaged: its end is missing");
   }
   return absl::OkStatus();
 }
@@ -112,7 +139,7 @@ Database::~Database() {
     // At rest the file needs no log beside it, so it can be read from read-only or network storage.
     // This fails harmlessly while a reader has it open.
     sqlite3_busy_timeout(connection_, 0);
-    Execute("ROLLBACK").IgnoreError();
+    Rollback();
     Execute("PRAGMA journal_mode = DELETE").IgnoreError();
   }
   sqlite3_close(connection_);
@@ -129,6 +156,12 @@ absl::Status Database::Begin() {
 absl::Status Database::Commit() {
   RETURN_IF_ERROR(failure_);
   return sqlite3_get_autocommit(connection_) != 0 ? absl::OkStatus() : Execute("COMMIT");
+}
+
+void Database::Rollback() {
+  // It fails only if no transaction is open.
+  Execute("ROLLBACK").IgnoreError();
+  failure_ = absl::OkStatus();
 }
 
 absl::Status Database::Execute(const std::string& sql) {
@@ -154,9 +187,12 @@ absl::Status Database::Step(sqlite3_stmt* statement,
 }
 
 absl::Status Database::Fail() {
-  const bool io = sqlite3_errcode(connection_) == SQLITE_IOERR;
-  failure_ = absl::DataLossError(absl::StrCat(path_, ": ", sqlite3_errmsg(connection_),
-                                              io ? "; the disk or your quota may be full" : ""));
+  const int code = sqlite3_errcode(connection_);
+  const bool io = code == SQLITE_IOERR;
+  const std::string message = absl::StrCat(path_, ": ", sqlite3_errmsg(connection_),
+                                           io ? "; the disk or your quota may be full" : "");
+  failure_ = io || code == SQLITE_FULL ? absl::ResourceExhaustedError(message)
+                                       : absl::DataLossError(message);
   return failure_;
 }
 

@@ -74,8 +74,11 @@ class Database {
     return Step(statement, on_row);
   }
 
-  // Returns once the writes are on disk. After any failure, all further writes fail too.
+  // Returns once the writes are on disk. After any failure, all further writes fail too, until
+  // Rollback. A failure that freeing space may cure is RESOURCE_EXHAUSTED.
   absl::Status Commit();
+  // Drops the writes since the last commit.
+  void Rollback();
 
   const std::string& path() const { return path_; }
 

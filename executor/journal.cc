@@ -41,18 +41,41 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(const std::string& path) 
   return std::unique_ptr<Journal>(new Journal(std::move(database)));
 }
 
-absl::Status Journal::Sync() {
-  since_sync_ = {};
-  return database_->Commit();
+absl::Status Journal::Sync() { return Save(/*commit=*/true); }
+
+absl::Status Journal::Save(bool commit) {
+  absl::Status written;
+  if (unsaved_) {
+    const auto& [run, trial, index, fingerprint, message] = *unsaved_;
+    written = database_->Write("INSERT OR IGNORE INTO episodes VALUES (?, ?, ?, ?, ?)", run, trial,
+                               index, fingerprint, Blob{message});
+  }
+  if (commit) {
+    since_sync_ = {};
+    written.Update(database_->Commit());
+  }
+  if (written.ok()) unsaved_.reset();
+  return Recover(std::move(written));
+}
+
+// A learner waits for an executor that is unavailable, and so goes on once there is space again.
+absl::Status Journal::Recover(absl::Status written) {
+  if (!absl::IsResourceExhausted(written)) return written;
+  database_->Rollback();
+  return absl::UnavailableError(absl::StrCat("cannot write the journal ", written.message()));
 }
 
 absl::StatusOr<int64_t> Journal::RunNumber(const std::string& run_id) {
-  int64_t number = 0;
-  RETURN_IF_ERROR(database_->Write("INSERT OR IGNORE INTO runs (id) VALUES (?)", run_id));
-  RETURN_IF_ERROR(database_->Read(
-      "SELECT number FROM runs WHERE id = ?", [&](const Row& row) { number = row.Integer(0); },
-      run_id));
-  return number;
+  std::optional<int64_t> number;
+  const auto take = [&](const Row& row) { number = row.Integer(0); };
+  RETURN_IF_ERROR(database_->Read("SELECT number FROM runs WHERE id = ?", take, run_id));
+  if (number) return *number;
+  // Committed at once, so that no rollback can leave an episode without its run.
+  absl::Status written = database_->Write("INSERT INTO runs (id) VALUES (?)", run_id);
+  written.Update(database_->Commit());
+  RETURN_IF_ERROR(Recover(std::move(written)));
+  RETURN_IF_ERROR(database_->Read("SELECT last_insert_rowid()", take));
+  return number.value_or(0);
 }
 
 absl::StatusOr<std::optional<v1::Event>> Journal::Find(int64_t run, const v1::Trial& trial,
@@ -86,12 +109,10 @@ absl::Status Journal::RunAndRecord(int64_t run, World& world, v1::Batch& pending
     const v1::Episode& episode = event.episode();
     if (episode.outcome() == v1::Episode::SCORED) {
       ++scored;
-      absl::Status written = database_->Write(
-          "INSERT OR IGNORE INTO episodes VALUES (?, ?, ?, ?, ?)", run, episode.trial_id(),
-          episode.index(), fingerprints[episode.trial_id()], Blob{episode.SerializeAsString()});
-      if (!world.Describe().simulated() || since_sync_.Seconds() > kSimulatedSyncSeconds) {
-        written.Update(Sync());
-      }
+      unsaved_ = {run, episode.trial_id(), episode.index(), fingerprints[episode.trial_id()],
+                  episode.SerializeAsString()};
+      absl::Status written =
+          Save(!world.Describe().simulated() || since_sync_.Seconds() > kSimulatedSyncSeconds);
       // If the journal cannot keep the episode, the learner still can.
       written.Update(sink(event));
       return written;
@@ -107,6 +128,7 @@ absl::Status Journal::RunAndRecord(int64_t run, World& world, v1::Batch& pending
 absl::Status Journal::Run(const std::string& run_id, World& world, const v1::Batch& batch,
                           const EventSink& sink, std::stop_token stop) {
   constexpr int kMostPending = 4096;
+  if (unsaved_) RETURN_IF_ERROR(Sync());
   ASSIGN_OR_RETURN(const int64_t run, RunNumber(run_id));
   // Episodes not in the journal, one to a trial, and the state that the robot starts them from.
   v1::Batch pending;

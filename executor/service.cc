@@ -106,6 +106,9 @@ absl::StatusOr<std::shared_ptr<ExecutorService::Holding>> ExecutorService::Acqui
     return absl::FailedPreconditionError("the robot is held by " + holding_->request.holder());
   }
   if (!open_) return NotOpen();
+  // While the disk is full, a learner's retries end here, and fill no log.
+  const std::lock_guard at_rest(running_);
+  RETURN_IF_ERROR(journal_->Sync());
   return holding_ = holding;
 }
 

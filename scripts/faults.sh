@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs one of the studies of docs/faults.md.
-# Usage: scripts/faults.sh campaign|soak|scaling [--help]
+# Usage: scripts/faults.sh campaign|soak|journal|scaling [--help]
 # With PUNCTUATE_BUILD set, it takes the programs from that build folder as they are.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 study=$root/tests/faults/${1:-}.py
 if [[ ! -f $study ]]; then
-  echo "Usage: scripts/faults.sh campaign|soak|scaling [--help]" >&2
+  echo "Usage: scripts/faults.sh campaign|soak|journal|scaling [--help]" >&2
   exit 2
 fi
 [[ -n ${PUNCTUATE_BUILD:-} ]] || "$root/scripts/setup.sh" faults >&2

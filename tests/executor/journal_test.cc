@@ -1,5 +1,9 @@
 #include "executor/journal.h"
 
+#include <sys/resource.h>
+
+#include <csignal>
+
 #include "tests/support/fake_world.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
@@ -56,6 +60,40 @@ TEST_F(JournalTest, AVoidEpisodeIsRunAgain) {
   void_episode = 2;
   EXPECT_THAT(Must(Ask(*journal, "run", 3)), ElementsAre(1, 2, 3));
   EXPECT_THAT(Must(Ask(*journal, "run", 3)), ElementsAre(1, 4, 3));
+}
+
+// Makes every write to a file fail, as a full disk can.
+class NoSpace {
+ public:
+  NoSpace() {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit none = {0, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &none);
+  }
+  ~NoSpace() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    signal(SIGXFSZ, handler_);
+  }
+
+ private:
+  rlimit before_{};
+  sighandler_t handler_ = signal(SIGXFSZ, SIG_IGN);
+};
+
+TEST_F(JournalTest, AFullDiskHoldsTheRobotAndLosesNothing) {
+  auto journal = Open();
+  ASSERT_OK(Ask(*journal, "run", 1));
+  const auto ask_with_no_space = [&](const std::string& run) {
+    const NoSpace full;
+    return Ask(*journal, run, 3).status().code();
+  };
+  for (const char* run : {"new run", "run", "run", "new run"}) {
+    EXPECT_EQ(ask_with_no_space(run), absl::StatusCode::kUnavailable);
+  }
+  EXPECT_EQ(robot.episodes_begun, 2);
+  EXPECT_THAT(Must(Ask(*journal, "run", 3)), ElementsAre(1, 2, 3));
+  journal.reset();
+  EXPECT_THAT(Must(Ask(*Open(), "run", 3)), ElementsAre(1, 2, 3));
 }
 
 TEST_F(JournalTest, AnIdCannotBeReusedForAnotherController) {

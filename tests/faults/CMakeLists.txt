@@ -11,3 +11,5 @@ function(punctuate_faults_test name)
 endfunction()
 
 punctuate_faults_test(campaign campaign --each-once --labs 6)
+punctuate_faults_test(soak soak --strategy robot_only --seconds 15)
+punctuate_faults_test(fixtures fixtures_test -v)

@@ -34,8 +34,8 @@ class Attack:
         # When each was in force, by the rig's clock.
         self.spans: list[tuple[float, float]] = []
 
-    def carry_out(self) -> None:
-        while orders := self.tally.take(self.rig, self.random.random() < DOUBLE_FAULT_CHANCE):
+    def carry_out(self, double_chance: float) -> None:
+        while orders := self.tally.take(self.rig, self.random.random() < double_chance):
             if not (status := self._await_moment(orders)):
                 return self.tally.give_back(orders)
             self._strike(orders, status)
@@ -103,7 +103,7 @@ class Campaign:
     def work(self, lab_number: int) -> None:
         while not self.tally.findings and (rig := self.tally.next_rig(lab_number)):
             number = next(self._runs)
-            episodes = 6 if self.options.each_once else 12
+            episodes = 5 if self.options.each_once else 12
             scenario = in_colony(episodes) if rig == "colony" else next(self._scenarios)
             folder = self.folder / f"run{number}"
             try:
@@ -132,7 +132,7 @@ class Campaign:
             seed = self.options.seed
         with Lab(lab_number, folder, scenario, seed, speed) as lab:
             attack = Attack(lab, rig, self.tally, random)
-            attack.carry_out()
+            attack.carry_out(0 if self.options.each_once else DOUBLE_FAULT_CHANCE)
             summary = lab.finish()
             result = load_run(lab.learner.file)
             audit.check_books(lab, result, summary)

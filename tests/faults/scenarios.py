@@ -18,10 +18,11 @@ EPISODE_TICKS = 10 * EPISODE_SECONDS
 
 
 def in_colony(episodes: int) -> Scenario:
-    """Fitness Biasing, with two short episodes in each punctuation."""
+    """Fitness Biasing, with up to six short episodes in each punctuation."""
+    each = min(episodes, 6)
     return Scenario(
         "colony",
-        f"generations={episodes // 2} fitness_biasing.every=1 fitness_biasing.individuals=2 "
+        f"generations={episodes // each} fitness_biasing.every=1 fitness_biasing.individuals={each} "
         "fitness_biasing.episodes=1 genetic.population=20 genetic.episodes=2 retest_episodes=0 "
         f"box_push.episode_time={EPISODE_SECONDS}s",
     )

@@ -115,18 +115,18 @@ class SerialBoard : public Board {
     if (bytes == 0) {
       return absl::UnavailableError(absl::StrCat(
           "nothing answers on ", channel_.path(), "; check that the board has power and ",
-          "Punctuate's firmware (scripts/flash.sh), and the baud rate"));
+          "Punctuate's firmware (punctuate-flash), and the baud rate"));
     }
     return absl::FailedPreconditionError(
         absl::StrCat("what answers on ", channel_.path(), " is not Punctuate's firmware; flash it ",
-                     "(scripts/flash.sh), and check the baud rate"));
+                     "(punctuate-flash), and check the baud rate"));
   }
 
   absl::Status Recognise(const wire::Identity& identity) {
     if (identity.version != wire::kVersion) {
       return absl::FailedPreconditionError(absl::StrCat(
           "the firmware on ", channel_.path(), " speaks version ", identity.version,
-          " of the link, not ", wire::kVersion, "; flash it again (scripts/flash.sh)"));
+          " of the link, not ", wire::kVersion, "; flash it again (punctuate-flash)"));
     }
     const bool blank = identity.board_id == wire::kNoBoardId;
     if (any_board_will_do_ && !has_answered_) {
