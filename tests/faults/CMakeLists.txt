@@ -10,6 +10,6 @@ function(punctuate_faults_test name)
     ENVIRONMENT "PUNCTUATE_BUILD=${PROJECT_BINARY_DIR};PUNCTUATE_PYTHON=${PUNCTUATE_PYTHON}")
 endfunction()
 
-punctuate_faults_test(campaign campaign --each-once --labs 6)
+punctuate_faults_test(campaign campaign --each-once --labs 4)
 punctuate_faults_test(soak soak --strategy robot_only --seconds 15)
 punctuate_faults_test(fixtures fixtures_test -v)

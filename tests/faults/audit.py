@@ -1,7 +1,6 @@
 """What must be true of a run that has ended, whatever happened to it."""
 
 import math
-import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -39,7 +38,7 @@ def _by_id(run: Run) -> Episodes:
 def check_books(lab: Lab, run: Run, summary: dict[str, Any]) -> None:
     """Each episode is charged once, and the run file holds all that the journals do."""
     episodes = _episodes(run)
-    require(run.finished and episodes, "the run did not finish")
+    require(episodes and (run.finished or lab.colony), "the run did not finish")
     counted = summary["robot_episodes"]
     require(counted == len(episodes), f"{counted} episodes counted, {len(episodes)} stored")
     charged, used = summary["robot_minutes"] * 60, sum(e.robot_seconds for e in episodes)
@@ -67,11 +66,9 @@ def check_same(run: Run, calm: Run) -> None:
 
 
 def check_scored_once(lab: Lab, run: Run) -> None:
-    """The robot was scored once for each stored episode, in all the executor's lives."""
-    log = "".join(life.log for life in lab.executors[0].lives)
-    scores = re.findall(r"Trial (\d+), episode (\d+): .* scored (\d) in (\d+) ticks", log)
-    scored = Counter(tuple(map(int, score)) for score in scores)
-    stored = Counter((e.trial_id, e.index, int(e.score), e.steps) for e in _episodes(run))
+    """The robot was scored once for each stored episode, and for no other."""
+    scored = Counter(lab.scores())
+    stored: Counter[tuple[int, ...]] = Counter((e.trial_id, e.index, int(e.score), e.steps) for e in _episodes(run))
     require(not scored - stored, f"finished episodes were lost: {list(scored - stored)}")
     require(not stored - scored, f"episodes were never scored: {list(stored - scored)}")
 

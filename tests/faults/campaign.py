@@ -12,16 +12,18 @@ from pathlib import Path
 from random import Random
 
 import audit
+from colony import Colony
 from kinds import FullDisk
 from lab import Lab
 from machines import enter_private_network
 from processes import PATIENCE, Finding, require, within
 from punctuate import Run, load_run
 from punctuate.v1.learner_pb2 import RobotStatus, RunStatus
-from scenarios import EPISODE_SECONDS, SIMULATED, Scenario, in_colony
+from scenarios import EPISODE_SECONDS, IN_COLONY, SIMULATED, Scenario
 from tally import Order, Tally
 
 DOUBLE_FAULT_CHANCE = 0.25
+MOST_STRIKES_IN_A_RUN = 25
 
 
 class Attack:
@@ -35,25 +37,34 @@ class Attack:
         self.spans: list[tuple[float, float]] = []
 
     def carry_out(self, double_chance: float) -> None:
-        while orders := self.tally.take(self.rig, self.random.random() < double_chance):
+        while len(self.spans) < MOST_STRIKES_IN_A_RUN and (
+            orders := self.tally.take(self.rig, self.random.random() < double_chance)
+        ):
             if not (status := self._await_moment(orders)):
                 return self.tally.give_back(orders)
             self._strike(orders, status)
 
     def _await_moment(self, orders: list[Order]) -> RunStatus | None:
         """Waits until the run has got over the last fault and gone on a little."""
-        if colony := self.colony:
-            # In an episode, as its score is on the way, or in the reset after it.
-            end = EPISODE_SECONDS
-            spans = [(0, end - 1), (end - 0.3, end + 0.7), (end - 0.3, end + 0.7), (end + 1, end + 9)]
-            writes = any(order.kind is FullDisk for order in orders)
-            colony.hurry(self.random.uniform(*spans[0 if writes else self.random.randrange(4)]))
-            return self.lab.await_status(lambda _: colony.has_arrived())
+        if self.colony:
+            return self._await_moment_in(self.colony, any(o.kind is FullDisk for o in orders))
         if not (first := self.lab.await_status(lambda _: True)):
             return None
         self.lab.await_status(lambda status: status.robot_episodes > first.robot_episodes)
         time.sleep(1.5 * self.random.random() ** 2)
         return self.lab.await_status(lambda status: bool(_ready_robots(status)))
+
+    def _await_moment_in(self, colony: Colony, before_a_write: bool) -> RunStatus | None:
+        moment = "episode" if before_a_write else self.random.choice(["reset", "episode", "score"])
+        if moment == "reset":
+            earliest = colony.now() + self.random.uniform(0.5, 2)
+            return self.lab.await_status(
+                lambda status: bool(_ready_robots(status)) and colony.turns_after(earliest)
+            )
+        end = EPISODE_SECONDS
+        span = (0, end - 1) if moment == "episode" else (end - 0.4, end + 0.6)
+        colony.hurry(self.random.uniform(*span))
+        return self.lab.await_status(lambda _: colony.has_arrived())
 
     def _strike(self, orders: list[Order], status: RunStatus) -> None:
         idle = {robot.address for robot in status.robots} - _ready_robots(status)
@@ -101,10 +112,10 @@ class Campaign:
         self._calm_lock = threading.Lock()
 
     def work(self, lab_number: int) -> None:
-        while not self.tally.findings and (rig := self.tally.next_rig(lab_number)):
+        rig = None
+        while not self.tally.findings and (rig := self.tally.next_rig(lab_number, rig)):
             number = next(self._runs)
-            episodes = 5 if self.options.each_once else 12
-            scenario = in_colony(episodes) if rig == "colony" else next(self._scenarios)
+            scenario = IN_COLONY if rig == "colony" else next(self._scenarios)
             folder = self.folder / f"run{number}"
             try:
                 self._disturb(lab_number, rig, scenario, folder, number)
@@ -127,7 +138,7 @@ class Campaign:
         calm, seed, speed = None, random.randrange(1, 10**6), 0.0
         if rig == "simulated":
             calm = self._undisturbed(lab_number, scenario, folder.with_suffix(".calm"))
-            seconds = 8 if self.options.each_once else 25
+            seconds = 12 if self.options.each_once else 25
             speed = calm.ledger.robot_microseconds / 1e6 / scenario.executors / seconds
             seed = self.options.seed
         with Lab(lab_number, folder, scenario, seed, speed) as lab:
@@ -151,8 +162,8 @@ def main() -> int:
     parser.add_argument("--labs", type=int, default=12, help="how many run side by side")
     parser.add_argument("--seed", type=int, default=1, help="fixes the faults and the experiments")
     options = parser.parse_args()
-    if options.faults < 1 or options.seed < 0 or not 1 <= options.labs <= 200:
-        parser.error("--faults must be at least 1, --seed at least 0, and --labs from 1 to 200")
+    if options.faults < 1 or options.seed < 0 or not 2 <= options.labs <= 200:
+        parser.error("--faults must be at least 1, --seed at least 0, and --labs from 2 to 200")
     enter_private_network()
     campaign = Campaign(options, Path(tempfile.mkdtemp(prefix="faults-")))
     with ThreadPoolExecutor(options.labs) as pool:

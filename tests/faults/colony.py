@@ -49,6 +49,11 @@ class Colony:
                 turning, stopped = bool(turns), time
         return until if turning else stopped if stopped > since else None
 
+    def turns_after(self, time: float) -> bool:
+        """Whether it is later than that, and the wheels are turning."""
+        now = self.now()
+        return now > time and self.last_motion(time, now) == now
+
     def performances(self) -> list[Performance]:
         played: dict[float, Performance] = {}
         for time, episode, action, x, y in self._events("tick"):

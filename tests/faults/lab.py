@@ -1,7 +1,6 @@
 """One run on machines of its own, and the person who looks after it."""
 
 import re
-import signal
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -23,7 +22,7 @@ from processes import (
 )
 from punctuate import Learner
 from punctuate.v1.learner_pb2 import RobotStatus, RunStatus
-from scenarios import Scenario
+from scenarios import EPISODE_SECONDS, Scenario
 
 # After a double fault, a program may be started before the one that it needs is free.
 _TOO_EARLY = "is held by|no executor answers|cannot reach the camera"
@@ -140,15 +139,26 @@ class Lab(ExitStack):
             status = self.tend()
             return self.finished or (status is not None and wanted(status))
 
-        require(within(PATIENCE, arrived, pause=0.05), f"the run is stuck: {status}")
+        require(within(PATIENCE, arrived, pause=0.15), f"the run is stuck: {status}")
         return None if self.finished else status
 
+    def scores(self) -> list[tuple[int, ...]]:
+        """Trial, episode, score and ticks, as the colony's executor logged them in all its lives."""
+        log = "".join(life.log for life in self.executors[0].lives)
+        found = re.findall(r"Trial (\d+), episode (\d+): .* scored (\d) in (\d+) ticks", log)
+        return [tuple(map(int, score)) for score in found]
+
     def finish(self) -> dict[str, Any]:
-        """Lets the run end, stops the executors, and gives the learner's summary."""
-        if self.colony:
-            self.colony.hurry(1e9)
+        """Ends the run and the executors, and gives the learner's summary."""
+        if colony := self.colony:
+            # Well into a reset, no score is on its way.
+            colony.hurry(EPISODE_SECONDS + 4)
+            self.await_status(lambda _: colony.has_arrived())
+            scored = len({score[:2] for score in self.scores()})
+            self.await_status(lambda status: status.robot_episodes >= scored)
+            self.learner.process.terminate()
         self.await_status(lambda _: False)
         for executor in self.executors:
-            executor.process.send_signal(signal.SIGTERM)
+            executor.process.terminate()
             require(executor.process.wait(PATIENCE) == 0, executor.process.ending)
         return self.learner.process.summary()

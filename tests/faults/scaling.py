@@ -18,6 +18,7 @@ EXPERIMENTS = [
     (1, "strategy=fitness_biasing"),
     (30, "strategy=robot_only"),
     (1, "strategy=adaptive"),
+    (10, "strategy=adaptive"),
 ]
 # The search is not timed, so it is kept short.
 SHORT_SEARCH = "generations=20 islands.effort=0.05"

@@ -15,18 +15,12 @@ class Scenario:
 
 EPISODE_SECONDS = 3
 EPISODE_TICKS = 10 * EPISODE_SECONDS
-
-
-def in_colony(episodes: int) -> Scenario:
-    """Fitness Biasing, with up to six short episodes in each punctuation."""
-    each = min(episodes, 6)
-    return Scenario(
-        "colony",
-        f"generations={episodes // each} fitness_biasing.every=1 fitness_biasing.individuals={each} "
-        "fitness_biasing.episodes=1 genetic.population=20 genetic.episodes=2 retest_episodes=0 "
-        f"box_push.episode_time={EPISODE_SECONDS}s",
-    )
-
+# Fitness Biasing with four short episodes in each punctuation. The campaign stops it.
+IN_COLONY = Scenario(
+    "colony",
+    "budget=100h generations=500 fitness_biasing.every=1 fitness_biasing.episodes=1 "
+    f"genetic.population=20 genetic.episodes=2 box_push.episode_time={EPISODE_SECONDS}s",
+)
 
 _GENETIC = "search=genetic genetic.population=10"
 _BIASING = f"strategy=fitness_biasing {_GENETIC} generations=12 fitness_biasing.every=2 budget=6h"

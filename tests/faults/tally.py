@@ -46,7 +46,7 @@ def _deal(rig: str, random: Random, first: bool) -> list[Order]:
 def _decks(random: Random) -> Iterator[list[Order]]:
     yield _deal("colony", random, first=True) + _deal("simulated", random, first=True)
     # A fault in the colony takes several times the processor time.
-    for rig in itertools.cycle(["simulated"] * 3 + ["colony"]):
+    for rig in itertools.cycle(["simulated"] * 4 + ["colony"]):
         yield _deal(rig, random, first=False)
 
 
@@ -64,11 +64,14 @@ class Tally:
         self._totals: Counter[tuple[str, str]] = Counter()
         self.findings: list[str] = []
 
-    def next_rig(self, lab_number: int) -> str | None:
+    def next_rig(self, lab_number: int, last_rig: str | None) -> str | None:
+        own, other = ("colony", "simulated") if lab_number % 2 else ("simulated", "colony")
         with self._lock:
-            rigs = {order.rig for order in self._left}
-        own = "colony" if lab_number % 2 else "simulated"
-        return own if own in rigs else min(rigs, default=None)
+            left = Counter(order.rig for order in self._left)
+        if left[own]:
+            return own
+        # A few are not worth one more run, and are left to the labs that are at them.
+        return other if left[other] > 20 or other == last_rig and left[other] else None
 
     def take(self, rig: str, double: bool) -> list[Order]:
         """The next fault, and for a double one the next that hits another part."""

@@ -2,8 +2,8 @@
 //   TIME wheels 1|0                    the wheels have begun to turn, or are still
 //   TIME tick EPISODE ACTION X Y       the board ran a tick, with the robot at that place
 //   TIME ready                         see below
-// It starts in lockstep. Given a number on standard input, it goes in lockstep until that many
-// seconds into the next episode, says `ready`, and then keeps to real time, as time-outs do.
+// It keeps to real time, as time-outs do. Given a number on standard input, it hurries in lockstep
+// until that many seconds into the next episode, and then says `ready`.
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 #include <CLI/CLI.hpp>
@@ -67,6 +67,7 @@ class Witness {
 
 absl::Status Testify(const std::string& folder, uint64_t seed, const std::stop_token& interrupted) {
   v1::ColonyConfig config = FastConfig();
+  config.set_real_time(true);
   config.set_seed(seed);
   ASSIGN_OR_RETURN(const auto colony, Colony::Open(config, folder));
   Witness witness(colony.get());
