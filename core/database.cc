@@ -109,13 +109,13 @@ absl::Status Database::CheckFormat(const FileFormat& format) {
   int64_t application_id = 0;
   int64_t version = 0;
   int64_t page_size = 1;
-  const absl::Status read = Read(
-      "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_size",
-      [&](const Row& row) {
-        application_id = row.Integer(0);
-        version = row.Integer(1);
-        page_size = row.Integer(2);
-      });
+  const absl::Status read =
+      Read("SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_size",
+           [&](const Row& row) {
+             application_id = row.Integer(0);
+             version = row.Integer(1);
+             page_size = row.Integer(2);
+           });
   if (absl::IsResourceExhausted(read)) return absl::UnavailableError(read.message());
   if (!read.ok() && sqlite3_errcode(connection_) != SQLITE_NOTADB) return BadInput(read.message());
   if (application_id != format.application_id) {

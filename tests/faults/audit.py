@@ -61,14 +61,16 @@ def check_books(lab: Lab, run: Run, summary: dict[str, Any]) -> None:
 def check_same(run: Run, calm: Run) -> None:
     """A simulated run equals the one that nothing disturbed."""
     require(run.champion == calm.champion, f"the champion is {run.champion}, not {calm.champion}")
-    require(_by_id(run) == _by_id(calm), "the episodes differ from the undisturbed run's")
-    require(run.generations == calm.generations, "the generations differ from the undisturbed run's")
+    require(_by_id(run) == _by_id(calm), "the episodes differ from the calm run's")
+    require(run.generations == calm.generations, "the generations differ from the calm run's")
 
 
 def check_scored_once(lab: Lab, run: Run) -> None:
     """The robot was scored once for each stored episode, and for no other."""
     scored = Counter(lab.scores())
-    stored: Counter[tuple[int, ...]] = Counter((e.trial_id, e.index, int(e.score), e.steps) for e in _episodes(run))
+    stored: Counter[tuple[int, ...]] = Counter(
+        (each.trial_id, each.index, int(each.score), each.steps) for each in _episodes(run)
+    )
     require(not scored - stored, f"finished episodes were lost: {list(scored - stored)}")
     require(not stored - scored, f"episodes were never scored: {list(stored - scored)}")
 

@@ -50,7 +50,8 @@ class Attack:
             return self._await_moment_in(self.colony, any(o.kind is FullDisk for o in orders))
         if not (first := self.lab.await_status(lambda _: True)):
             return None
-        self.lab.await_status(lambda status: status.robot_episodes > first.robot_episodes)
+        episodes = first.robot_episodes
+        self.lab.await_status(lambda status: status.robot_episodes > episodes)
         time.sleep(1.5 * self.random.random() ** 2)
         return self.lab.await_status(lambda status: bool(_ready_robots(status)))
 
@@ -63,8 +64,7 @@ class Attack:
             )
         end = EPISODE_SECONDS
         span = (0, end - 1) if moment == "episode" else (end - 0.4, end + 0.6)
-        colony.hurry(self.random.uniform(*span))
-        return self.lab.await_status(lambda _: colony.has_arrived())
+        return self.lab.hurry(colony, self.random.uniform(*span))
 
     def _strike(self, orders: list[Order], status: RunStatus) -> None:
         idle = {robot.address for robot in status.robots} - _ready_robots(status)
@@ -114,11 +114,10 @@ class Campaign:
     def work(self, lab_number: int) -> None:
         rig = None
         while not self.tally.findings and (rig := self.tally.next_rig(lab_number, rig)):
-            number = next(self._runs)
             scenario = IN_COLONY if rig == "colony" else next(self._scenarios)
-            folder = self.folder / f"run{number}"
+            folder = self.folder / f"run{next(self._runs)}"
             try:
-                self._disturb(lab_number, rig, scenario, folder, number)
+                self._disturb(lab_number, rig, scenario, folder)
                 shutil.rmtree(folder)
             except Exception as error:
                 self.tally.findings.append(f"{folder}, {scenario}: {error!r}")
@@ -133,8 +132,8 @@ class Campaign:
                     self._calm[scenario] = load_run(lab.learner.file)
             return self._calm[scenario]
 
-    def _disturb(self, lab_number: int, rig: str, scenario: Scenario, folder: Path, run: int) -> None:
-        random = Random(f"{self.options.seed} {run}")
+    def _disturb(self, lab_number: int, rig: str, scenario: Scenario, folder: Path) -> None:
+        random = Random(f"{self.options.seed} {folder.name}")
         calm, seed, speed = None, random.randrange(1, 10**6), 0.0
         if rig == "simulated":
             calm = self._undisturbed(lab_number, scenario, folder.with_suffix(".calm"))

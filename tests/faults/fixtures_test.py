@@ -16,16 +16,16 @@ from punctuate.v1.world_pb2 import Episode
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 RUN, JOURNAL = "version1.run", "version1.journal"
 # What the fixtures held when they were made.
-ROWS = {"generations": 0, "trials": 0, "episodes": 0, "traces": 0, "readings": 0}
-JOURNALLED = 0
-CHAMPION = ""
+ROWS = {"generations": 11, "trials": 12, "episodes": 34, "readings": 2}
+JOURNALLED = 37
+CHAMPION = "0000010010101001111110111111101000110111010100010111110101000001"
 
 
 def executor(speed: float = 0) -> Command:
     return simulated_executor("box_push", speed) + ["--listen", "0", "--set", f"journal={JOURNAL}"]
 
 
-OPENERS = {
+OPENERS: dict[str, list[Command]] = {
     RUN: [
         ["punctuate", "resume", RUN],
         ["punctuate", "resume", RUN, "--budget", "9h"],
@@ -73,7 +73,7 @@ class Fixtures(unittest.TestCase):
 
     def test_the_run_takes_from_the_journal_what_it_lacks(self) -> None:
         with closing(sqlite3.connect(self.folder / JOURNAL)) as journal:
-            rows = journal.execute("SELECT message FROM episodes ORDER BY trial, episode").fetchall()
+            rows = list(journal.execute("SELECT message FROM episodes ORDER BY trial, episode"))
         self.assertEqual(len(rows), JOURNALLED)
         self.assertGreater(JOURNALLED, ROWS["episodes"])
         # At this speed, no episode can come from the robot.

@@ -11,7 +11,7 @@ from statistics import median
 
 from processes import Process, require, simulated_executor
 from punctuate import rpc
-from punctuate.v1.executor_pb2 import LeaseRequest, RunReply, RunRequest
+from punctuate.v1.executor_pb2 import LeaseRequest, RunRequest
 
 _SERVICE = "/punctuate.v1.Executor/"
 _FILL = """
@@ -24,7 +24,8 @@ FROM counted, (SELECT * FROM episodes LIMIT 1)
 def time_one_life(journal: Path, trials: range) -> dict[str, float]:
     """Starts an executor, asks for each trial twice, and kills it. Gives milliseconds."""
     with ExitStack() as stack:
-        command = simulated_executor("box_push", 0) + ["--listen", "0", "--set", f"journal={journal}"]
+        command = simulated_executor("box_push", 0)
+        command += ["--listen", "0", "--set", f"journal={journal}"]
         began = time.perf_counter()
         executor = stack.enter_context(Process("executor", command, journal.parent))
         while "listening" not in executor.log and executor.poll() is None:
@@ -34,7 +35,7 @@ def time_one_life(journal: Path, trials: range) -> dict[str, float]:
         holder = LeaseRequest(token="token", run_id="run")
         lease = channel.unary_stream(_SERVICE + "Lease")(holder.SerializeToString())
         next(lease)
-        run = channel.unary_stream(_SERVICE + "Run", RunRequest.SerializeToString, RunReply.FromString)
+        run = channel.unary_stream(_SERVICE + "Run", RunRequest.SerializeToString)
         for kind in ("new episode", "journalled episode"):
             for number in trials:
                 request = RunRequest(token=holder.token)

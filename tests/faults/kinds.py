@@ -112,7 +112,8 @@ class FullDisk(Fault):
         self.part.machine.free_disk()
         process = self.part.process
         if self.part.role == "learner" and (self._landed or within(0.3, process.poll)):
-            require(process.wait(PATIENCE) == 1 and "punctuate resume" in process.log, process.ending)
+            advised = process.wait(PATIENCE) == 1 and "punctuate resume" in process.log
+            require(advised, process.ending)
             self.part.down = True
         return self._landed
 
@@ -142,7 +143,8 @@ class TornTail(Kill):
         (page,) = struct.unpack_from(">I", files[log], last_frame)
 
         # The write was on its way to the log, or from the log to the main file.
-        path, start = self.random.choice([(log, last_frame + 24), (journal, (page - 1) * page_size)])
+        places = [(log, last_frame + 24), (journal, (page - 1) * page_size)]
+        path, start = self.random.choice(places)
         torn, end = files[path], start + page_size
         tear = start + self.random.randrange(512, page_size, 512)
         cut_short = end >= len(torn) and self.random.random() < 0.5

@@ -72,18 +72,18 @@ class Lab(ExitStack):
 
         def learn_or_resume() -> Command:
             run = self.learner.file
-            return (["punctuate", "resume", run] if run.exists() else [*learn, "--run", run]) + flags
+            command = ["punctuate", "resume", run] if run.exists() else [*learn, "--run", run]
+            return [*command, *flags]
 
         self.learner: Part = self._add("learner", 7420, learn_or_resume)
 
     def _open_colony(self, seed: int) -> list[object]:
         self.colony = Colony(self.folder, seed)
         self.enter_context(self.colony.witness)
-        camera = self._add("camera", 7422, lambda: "punctuate-camera serve colony/camera.yaml".split())
+        serve = ["punctuate-camera", "serve", "colony/camera.yaml"]
+        camera = settings(f"arduino.camera={self._add('camera', 7422, lambda: serve).address}")
         tidy = "arduino.help_command=punctuate-colony inject tidy=true"
-        return ["punctuate-executor", "colony/rig.yaml", "--set", tidy] + [
-            *settings(f"arduino.camera={camera.address}")
-        ]
+        return ["punctuate-executor", "colony/rig.yaml", "--set", tidy, *camera]
 
     def _add(self, role: str, port: int, command: Callable[[], Command]) -> Part:
         name = f"{role}{len(self.parts) + 1}"
@@ -142,18 +142,22 @@ class Lab(ExitStack):
         require(within(PATIENCE, arrived, pause=0.15), f"the run is stuck: {status}")
         return None if self.finished else status
 
+    def hurry(self, colony: Colony, seconds: float) -> RunStatus | None:
+        """Goes on until that long after the next episode begins."""
+        colony.hurry(seconds)
+        return self.await_status(lambda _: colony.has_arrived())
+
     def scores(self) -> list[tuple[int, ...]]:
-        """Trial, episode, score and ticks, as the colony's executor logged them in all its lives."""
+        """Trial, episode, score and ticks, from the logs of all the executor's lives."""
         log = "".join(life.log for life in self.executors[0].lives)
         found = re.findall(r"Trial (\d+), episode (\d+): .* scored (\d) in (\d+) ticks", log)
         return [tuple(map(int, score)) for score in found]
 
     def finish(self) -> dict[str, Any]:
         """Ends the run and the executors, and gives the learner's summary."""
-        if colony := self.colony:
+        if self.colony:
             # Well into a reset, no score is on its way.
-            colony.hurry(EPISODE_SECONDS + 4)
-            self.await_status(lambda _: colony.has_arrived())
+            self.hurry(self.colony, EPISODE_SECONDS + 4)
             scored = len({score[:2] for score in self.scores()})
             self.await_status(lambda status: status.robot_episodes >= scored)
             self.learner.process.terminate()

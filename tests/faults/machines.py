@@ -1,7 +1,7 @@
 """Machines as network namespaces on one switch, each with a small disk of its own."""
 
-import json
 import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +15,8 @@ _PROBE = """
 mount -t tmpfs disk /mnt
 ip link add switch type bridge
 ip link add one type veth peer name two
-nft 'table bridge t { chain c { type filter hook forward priority 0; numgen random mod 2 0 drop; };}'
+nft 'table bridge t { chain c { type filter hook forward priority 0; }; }'
+nft 'add rule bridge t c numgen random mod 2 0 counter drop'
 """
 
 
@@ -52,9 +53,9 @@ class Machine:
         # Put before a command, it runs the command on this machine.
         self.inside = ("nsenter", f"--net={network}")
         self._port = f"port{lab}x{number}"
+        cable = f"cable address 02:00:00:00:{lab:02x}:{number:02x} netns {network}"
         _ip(
-            f"link add {self._port} type veth peer name cable address 02:00:00:00:{lab:02x}:{number:02x} "
-            f"netns {network}",
+            f"link add {self._port} type veth peer name {cable}",
             f"link set {self._port} master switch up",
         )
         _ip(
@@ -69,9 +70,10 @@ class Machine:
         call("umount", "--lazy", self.disk, self.disk.with_name("network"))
 
     def drop_packets(self, percent: int, sent: bool = True, received: bool = True) -> None:
-        """The switch drops them in silence. The campaign's own calls are not forwarded, and pass."""
+        """The switch drops them in silence, but for the campaign's own calls."""
+        chance = f"numgen random mod 100 <= {percent - 1}"
         rules = [
-            f"{side} {self._port} ether type ip numgen random mod 100 <= {percent - 1} counter drop;"
+            f"{side} {self._port} ether type ip {chance} counter drop;"
             for side, chosen in (("iifname", sent), ("oifname", received))
             if chosen
         ]
@@ -79,9 +81,8 @@ class Machine:
         call("nft", f"table bridge {self._port} {{ {chain}; }}")
 
     def packets_dropped(self) -> int:
-        listed = json.loads(call("nft", "--json", "list", "table", "bridge", self._port))
-        rules = [item["rule"] for item in listed["nftables"] if "rule" in item]
-        return sum(part["counter"]["packets"] for r in rules for part in r["expr"] if "counter" in part)
+        listed = call("nft", "list", "table", "bridge", self._port)
+        return sum(map(int, re.findall(r"packets (\d+)", listed)))
 
     def mend_network(self) -> None:
         call("nft", "delete", "table", "bridge", self._port)

@@ -11,6 +11,7 @@ import grpc
 from processes import Process, learn_command, simulated_executor
 from punctuate import Learner, Run, load_run
 from punctuate.v1.learner_pb2 import RunStatus
+from punctuate.v1.world_pb2 import Episode
 
 # Robot time, and options beyond the defaults.
 EXPERIMENTS = [
@@ -43,12 +44,13 @@ def time_on_robots(assignments: str, executors: int, speed: float) -> tuple[floa
                 seconds, before = seconds + on_robot * (now - before), now
                 time.sleep(0.004)
         learner.summary()
-        return seconds, load_run(folder / "run")
+        run = load_run(folder / "run")
+    return seconds, run
 
 
 def bounds(run: Run, executors: int) -> tuple[float, float]:
     """The speed-up with no overhead: as the episodes were dealt, and if dealt with hindsight."""
-    visits = defaultdict(list)
+    visits: dict[int, list[Episode]] = defaultdict(list)
     for trial in run.trials:
         visits[trial.punctuation] += trial.episodes
     dealt = hindsight = 0.0

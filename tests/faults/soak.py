@@ -31,13 +31,13 @@ ALLOWED = {"MB": 4, "files": 1, "threads": 3}
 Samples = dict[tuple[str, str], dict[int, list[float]]]
 
 
-def usage(process: Process) -> dict[str, float]:
+def usage(process: Process) -> dict[tuple[str, str], float]:
     folder = Path(f"/proc/{process.pid}")
     status = dict(re.findall(r"(\w+):\s*(\d+)", (folder / "status").read_text()))
     return {
-        "MB": int(status["RssAnon"]) / 1024,
-        "files": len(list((folder / "fd").iterdir())),
-        "threads": int(status["Threads"]),
+        (process.name, "MB"): int(status["RssAnon"]) / 1024,
+        (process.name, "files"): len(list((folder / "fd").iterdir())),
+        (process.name, "threads"): int(status["Threads"]),
     }
 
 
@@ -64,7 +64,7 @@ def soak(strategy: str, seconds: float) -> tuple[Samples, str]:
             while True:
                 visitors.come_and_go()
                 time.sleep(0.3)
-                now = {(p.name, name): x for p in (learner, executor) for name, x in usage(p).items()}
+                now = usage(learner) | usage(executor)
                 day = min(int(client.status().robot_seconds_used / DAY) + 1, DAYS)
                 for figure, value in now.items():
                     samples[figure][day].append(value)

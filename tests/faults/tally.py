@@ -56,7 +56,8 @@ class Tally:
     def __init__(self, random: Random, faults: int | None) -> None:
         """With no number of faults, it has each once."""
         decks = _decks(random)
-        self._left = list(itertools.islice(itertools.chain.from_iterable(decks), faults)) if faults else next(decks)
+        endless = itertools.chain.from_iterable(decks)
+        self._left = list(itertools.islice(endless, faults)) if faults else next(decks)
         self._lock = threading.Lock()
         self._began = time.monotonic()
         self._landed: Counter[tuple[str, str, str]] = Counter()
@@ -115,7 +116,8 @@ class Tally:
             lines.append(f"{kind.name:14}" + "".join(f"{count:>11}" for count in counts))
         lines.append(f"\n{'Wheels still after':32}{'timed':>6}{'worst':>9}{'limit':>9}")
         for order, times in sorted(self._stops.items(), key=lambda item: str(item[0])):
-            lines.append(f"{order!s:32}{len(times):6}{max(times):7.2f} s{order.stop_seconds:7.1f} s")
+            limit = order.stop_seconds
+            lines.append(f"{order!s:32}{len(times):6}{max(times):7.2f} s{limit:7.1f} s")
         lines.append(f"\n{self._landed.total()} faults landed in {self._minutes()}")
         for rig in ROLES:
             runs, episodes = self._totals[rig, "runs"], self._totals[rig, "episodes"]

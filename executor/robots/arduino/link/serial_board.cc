@@ -124,9 +124,9 @@ class SerialBoard : public Board {
 
   absl::Status Recognise(const wire::Identity& identity) {
     if (identity.version != wire::kVersion) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "the firmware on ", channel_.path(), " speaks version ", identity.version,
-          " of the link, not ", wire::kVersion, "; flash it again (punctuate-flash)"));
+      return absl::FailedPreconditionError(
+          absl::StrCat("the firmware on ", channel_.path(), " speaks version ", identity.version,
+                       " of the link, not ", wire::kVersion, "; flash it again (punctuate-flash)"));
     }
     const bool blank = identity.board_id == wire::kNoBoardId;
     if (any_board_will_do_ && !has_answered_) {
