@@ -145,9 +145,9 @@ class Campaign:
             attack.carry_out(0 if self.options.each_once else DOUBLE_FAULT_CHANCE)
             summary = lab.finish()
             result = load_run(lab.learner.file)
-            audit.check_books(lab, result, summary)
             if calm:
                 audit.check_same(result, calm)
+            audit.check_books(lab, result, summary)
             if lab.colony:
                 audit.check_scored_once(lab, result)
                 audit.check_ground_truth(lab.colony, result, attack.spans)

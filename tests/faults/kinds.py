@@ -1,5 +1,6 @@
 """Each kind of fault: how it begins, how it is seen to land, and how it ends."""
 
+import re
 import signal
 import sqlite3
 import struct
@@ -95,7 +96,7 @@ class FullDisk(Fault):
 
         def has_noticed() -> bool:
             self._squeeze()
-            return "full" in process.log[known:]
+            return bool(re.search(f"{self.part.file}: .*full", process.log[known:]))
 
         self._landed = within(8, has_noticed, pause=0.05)
 
@@ -110,11 +111,8 @@ class FullDisk(Fault):
 
     def end(self) -> bool:
         self.part.machine.free_disk()
-        process = self.part.process
-        if self.part.role == "learner" and (self._landed or within(0.3, process.poll)):
-            advised = process.wait(PATIENCE) == 1 and "punctuate resume" in process.log
-            require(advised, process.ending)
-            self.part.down = True
+        if self._landed and self.part.role == "learner":
+            require(self.part.process.wait(PATIENCE) == 1, self.part.process.ending)
         return self._landed
 
 

@@ -26,6 +26,7 @@ from scenarios import EPISODE_SECONDS, Scenario
 
 # After a double fault, a program may be started before the one that it needs is free.
 _TOO_EARLY = "is held by|no executor answers|cannot reach the camera"
+_RESUME = "full. Earlier results are safe. To go on: punctuate resume"
 
 
 class Part:
@@ -112,7 +113,7 @@ class Lab(ExitStack):
     def tend(self) -> RunStatus | None:
         """Does what the manual tells a person to. Gives the status of a run that is under way."""
         for part in self.parts:
-            if part.down:
+            if part.down or (part.process.poll() == 1 and re.search(_RESUME, part.process.log)):
                 self._start(part)
             if part.down or self.finished:
                 return None

@@ -19,7 +19,7 @@ EXPERIMENTS = [
     (1, "strategy=fitness_biasing"),
     (30, "strategy=robot_only"),
     (1, "strategy=adaptive"),
-    (10, "strategy=adaptive"),
+    (4, "strategy=adaptive gap=battery"),
 ]
 # The search is not timed, so it is kept short.
 SHORT_SEARCH = "generations=20 islands.effort=0.05"
@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--executors", type=int, default=8, choices=range(2, 65), metavar="N")
     parser.add_argument("--seconds", type=float, default=16, help="real time for one executor")
     options = parser.parse_args()
-    print(f"{'':36}episodes  punctuations  speed-up  as dealt  with hindsight")
+    print(f"{'':42}episodes  punctuations  speed-up  as dealt  with hindsight")
     for hours, assignments in EXPERIMENTS:
         assignments += f" budget={hours}h"
         rates = []
@@ -79,7 +79,7 @@ def main() -> None:
             rates.append(run.ledger.robot_microseconds / seconds)
         dealt, hindsight = bounds(run, options.executors)
         print(
-            f"{assignments:36}{run.ledger.robot_episodes:8}{run.ledger.punctuations:14}"
+            f"{assignments:42}{run.ledger.robot_episodes:8}{run.ledger.punctuations:14}"
             f"{rates[1] / rates[0]:10.2f}{dealt:10.2f}{hindsight:16.2f}",
             flush=True,
         )
