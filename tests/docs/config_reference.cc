@@ -11,7 +11,7 @@
 
 namespace {
 
-namespace pb = google::protobuf;
+namespace proto = google::protobuf;
 
 constexpr char kIntroduction[] = R"(# Configuration
 
@@ -25,19 +25,19 @@ refused with its file and line.
 
 template <typename Described>
 std::string Comment(const Described& described) {
-  pb::SourceLocation location;
+  proto::SourceLocation location;
   described.GetSourceLocation(&location);
   std::string text = absl::StrReplaceAll(location.leading_comments, {{"\n", " "}, {"|", "\\|"}});
   absl::RemoveExtraAsciiWhitespace(&text);
   return text;
 }
 
-void PrintSection(const pb::Descriptor& section, const std::string& prefix,
-                  pb::DynamicMessageFactory& factory) {
-  std::vector<const pb::FieldDescriptor*> inner;
+void PrintSection(const proto::Descriptor& section, const std::string& prefix,
+                  proto::DynamicMessageFactory& factory) {
+  std::vector<const proto::FieldDescriptor*> inner;
   const char* heading = "\n| Key | Default | Values | Meaning |\n|---|---|---|---|\n";
   for (int i = 0; i < section.field_count(); ++i) {
-    const pb::FieldDescriptor& field = *section.field(i);
+    const proto::FieldDescriptor& field = *section.field(i);
     if (field.message_type() != nullptr) {
       inner.push_back(&field);
       continue;
@@ -49,7 +49,7 @@ void PrintSection(const pb::Descriptor& section, const std::string& prefix,
               << (field.is_repeated() ? "a list; each is " : "") << punctuate::DescribeRule(field)
               << " | " << Comment(field) << " |\n";
   }
-  for (const pb::FieldDescriptor* field : inner) {
+  for (const proto::FieldDescriptor* field : inner) {
     const std::string about = Comment(*field) + " " + Comment(*field->message_type());
     std::cout << "\n### `" << prefix << field->name() << "`\n\n";
     if (field->message_type()->name() == "Experiment") {
@@ -58,21 +58,22 @@ void PrintSection(const pb::Descriptor& section, const std::string& prefix,
     }
     std::cout << (field->is_repeated() ? "A list. " : "") << absl::StripAsciiWhitespace(about)
               << "\n";
-    PrintSection(*field->message_type(), prefix + field->name() + ".", factory);
+    PrintSection(*field->message_type(), absl::StrCat(prefix, field->name(), "."), factory);
   }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  pb::FileDescriptorSet files;
+  proto::FileDescriptorSet files;
   if (argc < 2 || !files.ParseFromString(punctuate::ReadFile(argv[1]))) return 1;
-  pb::DescriptorPool pool;
-  for (const pb::FileDescriptorProto& file : files.file()) pool.BuildFile(file);
-  pb::DynamicMessageFactory factory;
+  proto::DescriptorPool pool;
+  for (const proto::FileDescriptorProto& file : files.file()) pool.BuildFile(file);
+  proto::DynamicMessageFactory factory;
   std::cout << kIntroduction;
   for (int i = 2; i < argc; ++i) {
-    const pb::Descriptor* root = pool.FindMessageTypeByName(std::string("punctuate.v1.") + argv[i]);
+    const proto::Descriptor* root =
+        pool.FindMessageTypeByName(std::string("punctuate.v1.") + argv[i]);
     if (root == nullptr) return 1;
     std::cout << "\n## " << root->name() << "\n\n" << Comment(*root) << "\n";
     PrintSection(*root, "", factory);

@@ -1,5 +1,6 @@
 #include "tests/colony/render/canvas.h"
 
+#include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include <algorithm>
