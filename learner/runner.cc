@@ -40,22 +40,27 @@ absl::Status Runner::Restore() {
   ASSIGN_OR_RETURN(open_,
                    file_->ReadRobotTrials(checkpoint_.last_trial_id() - checkpoint_.open_trials()));
   if (open_.size() != checkpoint_.open_trials()) return file_->Damaged();
+  if (checkpoint_.paused()) PauseFor("it was paused when it ended; see that the robot is clear");
   return RefreshChampion();
 }
 
 absl::Status Runner::RunToEnd() {
   RETURN_IF_ERROR(Restore());
   while (checkpoint_.finished().empty() && control_.wish() != RunControl::Wish::kStop) {
-    absl::Status status = Advance(control_.Interrupt());
-    if (!status.ok() && !absl::IsCancelled(status)) return status;
-    if (control_.wish() != RunControl::Wish::kPause || !checkpoint_.finished().empty()) continue;
-    RETURN_IF_ERROR(RefreshChampion());
-    RETURN_IF_ERROR(Save());
-    Publish(v1::RunStatus::PAUSED);
-    control_.WaitWhilePaused();
-    board_.Update([](v1::RunStatus& shown) { shown.clear_help(); });
+    const absl::Status status =
+        control_.wish() == RunControl::Wish::kPause ? SitOutPause() : Advance(control_.Interrupt());
+    if (!absl::IsCancelled(status)) RETURN_IF_ERROR(status);
   }
   RETURN_IF_ERROR(RefreshChampion());
+  return Save();
+}
+
+absl::Status Runner::SitOutPause() {
+  RETURN_IF_ERROR(RefreshChampion());
+  RETURN_IF_ERROR(Save());
+  Publish(v1::RunStatus::PAUSED);
+  control_.WaitWhilePaused();
+  board_.Update([](v1::RunStatus& shown) { shown.clear_help(); });
   return Save();
 }
 
@@ -120,7 +125,11 @@ void Runner::GetHelp(Decision& decision) {
     if (!decision.trials.empty()) decision.trials[0].trial.set_restore(true);
     return;
   }
-  const std::string help = decision.help + ", then run: punctuate continue";
+  PauseFor(decision.help);
+}
+
+void Runner::PauseFor(const std::string& need) {
+  const std::string help = need + ", then run: punctuate continue";
   spdlog::warn("Paused: {}", help);
   board_.Update([&](v1::RunStatus& status) { status.set_help(help); });
   control_.Set(RunControl::Wish::kPause);
@@ -232,6 +241,10 @@ absl::Status Runner::RefreshChampion() {
 absl::Status Runner::Save() {
   checkpoint_.set_strategy(lab_.strategy->Save());
   checkpoint_.set_open_trials(open_.size());
+  if (const RunControl::Wish wish = control_.wish(); wish != RunControl::Wish::kStop) {
+    checkpoint_.set_paused(wish == RunControl::Wish::kPause &&
+                           !lab_.robots->Describe().simulated());
+  }
   const std::vector<std::string> states = lab_.robots->states();
   checkpoint_.mutable_robot_states()->Assign(states.begin(), states.end());
   if (file_ != nullptr) RETURN_IF_ERROR(file_->Commit(checkpoint_));

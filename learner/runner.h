@@ -29,9 +29,11 @@ class Runner {
  private:
   absl::Status Restore();
   absl::Status RunToEnd();
+  absl::Status SitOutPause();
   absl::Status Advance(const std::stop_token& interrupt);
   absl::Status RecordDecision(Decision& decision);
   void GetHelp(Decision& decision);
+  void PauseFor(const std::string& need);
   absl::Status OpenPunctuation(std::vector<RobotTrial> trials);
   absl::Status RunPunctuation(const std::stop_token& interrupt);
   absl::Status Record(int robot, const v1::Episode& episode);

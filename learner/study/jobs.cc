@@ -3,7 +3,6 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_format.h>
 #include <spdlog/spdlog.h>
-#include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <set>
 #include <thread>
 
+#include "core/parallel.h"
 #include "core/program.h"
 #include "core/random.h"
 #include "core/wait.h"
@@ -19,12 +19,6 @@ namespace punctuate::study {
 namespace {
 
 constexpr double kProgressSeconds = 5;
-
-size_t Cores() {
-  return std::min<size_t>(
-      tbb::this_task_arena::max_concurrency(),
-      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
-}
 
 absl::Status RunAndStore(const Job& job, Results& results, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(v1::StudyResult result, job.run(stop));
@@ -52,7 +46,7 @@ absl::Status RunJobs(const std::vector<Job>& jobs, const std::string& what, Resu
   const auto log = spdlog::default_logger()->clone("study");
   spdlog::default_logger()->set_level(spdlog::level::err);
   const absl::Cleanup restore = [&] { spdlog::default_logger()->set_level(log->level()); };
-  const size_t cores = std::min(Cores(), due.size());
+  const size_t cores = std::min(static_cast<size_t>(Threads()), due.size());
   log->info("{}: {} to run on {} core{}, {} stored", what, due.size(), cores, cores == 1 ? "" : "s",
             keys.size() - due.size());
 

@@ -1,10 +1,8 @@
 #include "tasks/box_push/simulator.h"
 
-#include <tbb/global_control.h>
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 
+#include "core/parallel.h"
 #include "tasks/box_push/episode.h"
 #include "tasks/box_push/options.h"
 
@@ -14,12 +12,6 @@ namespace {
 // A pass is long enough to keep lanes and threads busy, and short enough to cancel and to hold.
 constexpr int64_t kKernelTicksPerThread = 5'000'000;
 constexpr int64_t kSlowTickCost = 100;
-
-int Threads() {
-  const auto allowed =
-      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  return std::min(tbb::this_task_arena::max_concurrency(), static_cast<int>(allowed));
-}
 
 }  // namespace
 
@@ -82,10 +74,10 @@ absl::Status Simulator::Run(const v1::Batch& batch, const EventSink& sink, std::
 absl::Status Simulator::RunQueued(const EventSink& sink) {
   if (plays_.size() < jobs_.size()) plays_.resize(jobs_.size());
   std::atomic<size_t> next_job = 0;
-  const auto work = [&](int /*thread*/) { physics_(arena_, jobs_, plays_, next_job); };
+  const auto work = [&](size_t /*thread*/) { physics_(arena_, jobs_, plays_, next_job); };
   const int threads = std::min(Threads(), static_cast<int>(jobs_.size()));
   if (threads == 1) work(0);
-  if (threads > 1) tbb::parallel_for(0, threads, work, tbb::simple_partitioner());
+  if (threads > 1) InParallel(threads, work);
 
   v1::Event event;
   v1::Episode* episode = event.mutable_episode();

@@ -1,10 +1,10 @@
 #include "tasks/crawler/model.h"
 
 #include <tbb/enumerable_thread_specific.h>
-#include <tbb/parallel_for.h>
 
 #include <vector>
 
+#include "core/parallel.h"
 #include "punctuate/v1/options.pb.h"
 #include "tasks/crawler/episode.h"
 #include "tasks/crawler/play.h"
@@ -56,7 +56,7 @@ class Model : public World {
 
   absl::Status Run(const v1::Batch& batch, const EventSink& sink, std::stop_token stop) override {
     // Enough to keep the threads busy, and few enough to hold with their traces.
-    const size_t jobs_at_once = size_t{128} * tbb::this_task_arena::max_concurrency();
+    const size_t jobs_at_once = size_t{128} * Threads();
     std::vector<Job> jobs;
     for (const v1::Trial& trial : batch.trials()) {
       for (uint32_t i = 0; i < trial.episodes(); ++i) {
@@ -81,7 +81,7 @@ class Model : public World {
       jobs[i].status =
           stop.stop_requested() ? absl::CancelledError("stopped") : RunJob(batch, jobs[i]);
     };
-    tbb::parallel_for(size_t{0}, jobs.size(), work, tbb::simple_partitioner());
+    InParallel(jobs.size(), work);
     for (const Job& job : jobs) {
       RETURN_IF_ERROR(job.status);
       RETURN_IF_ERROR(sink(job.event));

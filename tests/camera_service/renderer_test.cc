@@ -10,8 +10,8 @@ TEST(RendererTest, RepaintingWhatMovedGivesTheSameImageAsPaintingAfresh) {
   render::Pose robot = kRobotPose;
   render::Pose box = kBoxPose;
   for (int i = 0; i < 60; ++i) {
-    (random.Chance(0.7) ? robot : box) = {random.Uniform(-1, 1), random.Uniform(-1, 1),
-                                          random.Uniform(-3, 3)};
+    (random.Chance(0.7) ? robot : box) =
+        render::Pose{random.Uniform(-1, 1), random.Uniform(-1, 1), random.Uniform(-3, 3)};
     const render::Faults faults = {.box_hidden = random.Chance(0.2),
                                    .corners_hidden = random.Below(2)};
     const cv::Mat fresh = render::Renderer(options).Render(robot, box, faults);

@@ -9,8 +9,8 @@
 
 #include "core/status.h"
 
-struct avr_irq_t;
-struct avr_t;
+struct avr_irq_t;  // NOLINT(readability-identifier-naming)
+struct avr_t;      // NOLINT(readability-identifier-naming)
 
 namespace punctuate::colony {
 

@@ -210,6 +210,20 @@ class Rig(Programs):
         self.serve(RIG, listen=robot.address)
         self.assert_no_episode_lost_or_repeated(process.summary())
 
+    def test_a_pause_outlasts_the_learner(self):
+        slow = self.touch("slow")
+        process = self.learn("--robot", self.serve(RIG).address, *ON_ROBOT)
+        self.enterContext(punctuate.Learner(process.address)).pause()
+        self.await_moving(False)
+        process.kill()
+        slow.unlink()
+        process = self.resume()
+        learner = self.enterContext(punctuate.Learner(process.address))
+        next(status for status in learner.watch() if status.state == RunStatus.PAUSED)
+        self.assertFalse((self.folder / "episodes").exists())
+        learner.carry_on()
+        self.assert_no_episode_lost_or_repeated(process.summary())
+
     def test_help_faults_and_void_episodes(self):
         stuck, bug = self.touch("stuck"), self.touch("bug", "nan")
         self.touch("dark")
