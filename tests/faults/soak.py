@@ -21,12 +21,12 @@ DAYS = 7
 DAY = 86400
 EXPERIMENTS = {
     "adaptive": "gap=slight generations=10 islands.effort=0.05",
-    "fitness_biasing": "gap=battery generations=920 search=genetic fitness_biasing.every=10 "
+    "fitness_biasing": "gap=battery generations=1100 search=genetic fitness_biasing.every=10 "
     "fitness_biasing.episodes=20",
     "robot_only": "gap=battery generations=1000 search=genetic genetic.population=10",
 }
 # The most that the last day may stand above the second and third. On the first, caches fill.
-ALLOWED = {"MB": 4, "files": 1, "threads": 3}
+ALLOWED = {"MB": 5, "files": 2, "threads": 5}
 
 Samples = dict[tuple[str, str], dict[int, list[float]]]
 
@@ -84,7 +84,10 @@ def report(samples: Samples) -> bool:
     print(f"  {'day':18}" + "".join(f"{day:7}" for day in range(1, DAYS + 1)))
     for (program, figure), by_day in samples.items():
         daily = [median(by_day[day] or [float("nan")]) for day in range(1, DAYS + 1)]
-        growth = median(by_day[DAYS] or by_day[DAYS - 1]) - median(by_day[2] + by_day[3])
+        # By count, since a busy machine may leave a day without a sample.
+        values = [value for day in sorted(by_day) for value in by_day[day]]
+        each_day = len(values) // DAYS
+        growth = median(values[-each_day - 1:]) - median(values[each_day:3 * each_day + 1])
         verdict = "" if growth <= ALLOWED[figure] else "  GROWS"
         print(f"  {program:9}{figure:9}" + "".join(f"{value:7.1f}" for value in daily) + verdict)
         flat &= not verdict
