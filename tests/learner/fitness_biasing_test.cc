@@ -51,9 +51,10 @@ class BiasingTest : public testing::Test {
   }
 
   Decision Step(std::span<const RobotTrial> results = {}) {
-    if (!strategy) experiment.set_strategy("fitness_biasing");
-    strategy =
-        Must(Must(FindStrategy(experiment))->make({experiment, model, model.Describe()}, 10000));
+    if (!strategy) {
+      strategy =
+          Must(Must(FindStrategy(experiment))->make({experiment, model, model.Describe()}, 10000));
+    }
     return Must(strategy->Step({.results = results, .episodes_left = 10000}));
   }
   static std::vector<RobotTrial> OnRobot(Decision decision) {
