@@ -144,8 +144,16 @@ absl::Status Journal::Run(const std::string& run_id, World& world, const v1::Bat
   };
   const auto run_all = [&]() -> absl::Status {
     for (const v1::Trial& trial : batch.trials()) {
+      // Nearly every trial is new, and one query then spares one for each episode.
+      int64_t last_known = -1;
+      RETURN_IF_ERROR(database_->Read(
+          "SELECT episode FROM episodes WHERE run = ? AND trial = ? ORDER BY episode DESC LIMIT 1",
+          [&](const Row& row) { last_known = row.Integer(0); }, run, trial.id()));
       for (uint32_t i = 0; i < trial.episodes(); ++i) {
-        ASSIGN_OR_RETURN(const auto known, Find(run, trial, trial.first_episode() + i));
+        std::optional<v1::Event> known;
+        if (const uint32_t index = trial.first_episode() + i; index <= last_known) {
+          ASSIGN_OR_RETURN(known, Find(run, trial, index));
+        }
         if (known || pending.trials_size() == kMostPending) RETURN_IF_ERROR(run_pending());
         if (known) {
           RETURN_IF_ERROR(pass_on(*known));
