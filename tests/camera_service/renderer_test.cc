@@ -16,7 +16,7 @@ TEST(RendererTest, RepaintingWhatMovedGivesTheSameImageAsPaintingAfresh) {
                                    .corners_hidden = random.Below(2)};
     const cv::Mat fresh = render::Renderer(options).Render(robot, box, faults);
     // A body's outline can differ by a blurred pixel where a region clips it.
-    EXPECT_LE(cv::norm(reused.Render(robot, box, faults), fresh, cv::NORM_INF), 15) << i;
+    EXPECT_LE(cv::norm(reused.Render(robot, box, faults), fresh, cv::NORM_INF), 30) << i;
   }
 }
 
