@@ -20,7 +20,8 @@ shellcheck -x scripts/*.sh .ci/run deploy/slurm/* examples/*/*.sh deploy/bin/* d
 flake8
 # Installing the package generates the types of its messages.
 cmake --build build --target python-package >/dev/null
-mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary python/punctuate
+mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary python/punctuate \
+  tests/benchmarks/commands
 MYPYPATH=python mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary tests/faults
 
 cmake --build build --target generated_code >/dev/null

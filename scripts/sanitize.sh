@@ -19,7 +19,8 @@ export UBSAN_OPTIONS=log_path=$reports/ubsan:print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/leaks.txt:print_suppressions=0
 export TSAN_OPTIONS=log_path=$reports/tsan:suppressions=$PWD/tests/sanitizers/races.txt
 status=0
-ctest --preset "$preset" --parallel "$(nproc)" "${@:2}" || status=$?
+# The soak would measure the sanitizer's own memory.
+ctest --preset "$preset" --parallel "$(nproc)" --exclude-regex faults.soak "${@:2}" || status=$?
 if grep -rh '^SUMMARY\|runtime error' "$reports"; then
   echo "The reports are in $reports." >&2
   exit 1

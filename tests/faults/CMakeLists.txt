@@ -1,7 +1,5 @@
-punctuate_program(colony-witness SOURCES witness.cc DEPS colony_lab core_program)
 add_custom_target(faults)
-add_dependencies(faults colony-witness punctuate punctuate-camera punctuate-colony
-                 punctuate-executor python-package)
+add_dependencies(faults punctuate punctuate-camera punctuate-executor python-package)
 
 # punctuate_faults_test(name script flags...)
 function(punctuate_faults_test name)
@@ -10,6 +8,10 @@ function(punctuate_faults_test name)
     ENVIRONMENT "PUNCTUATE_BUILD=${PROJECT_BINARY_DIR};PUNCTUATE_PYTHON=${PUNCTUATE_PYTHON}")
 endfunction()
 
-punctuate_faults_test(campaign campaign --each-once --labs 4)
+if(PUNCTUATE_COLONY)
+  punctuate_program(colony-witness SOURCES witness.cc DEPS colony_lab core_program)
+  add_dependencies(faults colony-witness punctuate-colony)
+  punctuate_faults_test(campaign campaign --each-once --labs 4)
+endif()
 punctuate_faults_test(soak soak --strategy robot_only --seconds 15)
 punctuate_faults_test(fixtures fixtures_test -v)

@@ -43,7 +43,9 @@ def options(*assignments: str) -> list[str]:
 
 
 @contextlib.contextmanager
-def robots(link: str, task: str = "box_push", count: int = 1, speed: int = 0) -> Iterator[list[str]]:
+def robots(
+    link: str, task: str = "box_push", count: int = 1, speed: int = 0
+) -> Iterator[list[str]]:
     """Gives the flags that reach them."""
     tls = ["--tls", "keys"] if link == "TLS" else []
     flags = list(tls)
@@ -97,8 +99,9 @@ def learning() -> Iterator[tuple[str, Case]]:
     ]:
         wider = functools.partial(paper, strategy, f"genetic.{key}", usual)
         yield from rows(f"box_push {strategy}, {key} {usual}", wider, LINKS[:1])
-    for strategy in ["adaptive", "fitness_biasing", "robot_only", *RIVALS, "model_only", "randomized"]:
-        links = LINKS[:1] if strategy in ("model_only", "randomized") else LINKS
+    no_robot = ["model_only", "randomized"]
+    for strategy in ["adaptive", "fitness_biasing", "robot_only", *RIVALS, *no_robot]:
+        links = LINKS[:1] if strategy in no_robot else LINKS
         name = f"crawler {strategy}, 2 generations and 1 h"
         yield from rows(name, functools.partial(crawl, strategy), links)
 
@@ -185,7 +188,8 @@ def cases() -> Iterator[tuple[str, Case]]:
 
 
 def main() -> None:
-    print("| Command, and its size at 1× | 1× | 10× | Ratio | Peak memory, MB |\n" + "|---" * 5 + "|")
+    print("| Command, and its size at 1× | 1× | 10× | Ratio | Peak memory, MB |")
+    print("|---" * 5 + "|")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         run("punctuate", "keys", "keys")
         for name, case in cases():
