@@ -184,9 +184,9 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const Endpoint& endpo
 std::string WhyUnreachable(const Endpoint& endpoint, absl::string_view grpc_message) {
   const absl::StatusOr<HostAndPort> peer = ParseEndpoint(endpoint);
   if (absl::StrContains(grpc_message, "Connection refused")) return "nothing listens there";
-  const std::string fault = peer.ok() && !endpoint.tls_dir.empty()
-                                ? DiagnoseTls(endpoint.tls_dir, peer->host, peer->port)
-                                : "";
+  std::string fault = peer.ok() && !endpoint.tls_dir.empty()
+                          ? DiagnoseTls(endpoint.tls_dir, peer->host, peer->port)
+                          : "";
   if (!fault.empty()) return fault;
   return absl::StrCat("check that it runs, with the same lab's --tls at both ends or at neither (",
                       grpc_message, ")");

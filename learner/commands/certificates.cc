@@ -123,7 +123,7 @@ absl::StatusOr<Authorities> MakeAuthorities(const Credential& renewed) {
   return Authorities{lab, watchers};
 }
 
-absl::StatusOr<Credential> Certify(const Authorities& authorities, const Holder& holder, int days,
+absl::StatusOr<Credential> Certify(const Authorities& authorities, const Holder& holder,
                                    const Credential& renewed) {
   std::vector<std::string> names;
   for (const std::string& host : holder.hosts) {
@@ -134,11 +134,11 @@ absl::StatusOr<Credential> Certify(const Authorities& authorities, const Holder&
       {NID_key_usage, "critical,digitalSignature"},
       {NID_ext_key_usage, holder.watcher ? "clientAuth" : "serverAuth,clientAuth"}};
   if (holder.watcher) {
-    return Issue(kWatcherPrefix + holder.hosts.front(), extensions, days, renewed,
+    return Issue(kWatcherPrefix + holder.hosts.front(), extensions, holder.days, renewed,
                  &authorities.watchers);
   }
   extensions.emplace_back(NID_subject_alt_name, absl::StrJoin(names, ","));
-  return Issue(holder.hosts.front(), extensions, days, renewed, &authorities.lab);
+  return Issue(holder.hosts.front(), extensions, holder.days, renewed, &authorities.lab);
 }
 
 absl::StatusOr<Holder> HolderOf(const Credential& credential, const Authorities& authorities) {
@@ -148,8 +148,14 @@ absl::StatusOr<Holder> HolderOf(const Credential& credential, const Authorities&
     return BadInput("cert.pem is not a certificate of this lab");
   }
   const std::string name = CommonName(*certificate);
-  if (!name.starts_with(kWatcherPrefix)) return Holder{HostsOf(*certificate)};
-  return Holder{{name.substr(sizeof kWatcherPrefix - 1)}, /*watcher=*/true};
+  Holder holder{HostsOf(*certificate), name.starts_with(kWatcherPrefix)};
+  if (holder.watcher) holder.hosts = {name.substr(sizeof kWatcherPrefix - 1)};
+  int seconds = 0;
+  ASN1_TIME_diff(&holder.days, &seconds, X509_get0_notBefore(certificate.get()),
+                 X509_get0_notAfter(certificate.get()));
+  // It began a day early.
+  holder.days = std::max(holder.days - 1, 1);
+  return holder;
 }
 
 }  // namespace punctuate

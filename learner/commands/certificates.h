@@ -26,6 +26,8 @@ struct Holder {
   // watcher has only a name.
   std::vector<std::string> hosts;
   bool watcher = false;
+  // How long its certificate lasts.
+  int days = kLongestDays;
 };
 
 // For a new lab, or else with the name and key of `renewed`, so that all that it signed still
@@ -33,7 +35,7 @@ struct Holder {
 absl::StatusOr<Authorities> MakeAuthorities(const Credential& renewed = {});
 
 // A machine's serves as server and as client. It has the key of `renewed`, or else a new one.
-absl::StatusOr<Credential> Certify(const Authorities& authorities, const Holder& holder, int days,
+absl::StatusOr<Credential> Certify(const Authorities& authorities, const Holder& holder,
                                    const Credential& renewed);
 
 // Fails unless this lab signed it.

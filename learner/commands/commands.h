@@ -56,7 +56,7 @@ struct KeysFlags {
   std::vector<std::string> hosts;
   std::vector<std::string> machines;
   std::vector<std::string> watchers;
-  int days = 0;
+  std::optional<int> days;
   bool renew = false;
 };
 

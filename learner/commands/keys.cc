@@ -119,18 +119,21 @@ absl::StatusOr<Holders> NamedHolders(const KeysFlags& flags, bool with_own) {
 
 // Adds the certificates of the folder that a holder passes to --tls, and a line about it.
 absl::StatusOr<Credential> PlanFolder(const Authorities& authorities, const fs::path& folder,
-                                      Holder holder, int days, const Credential& renewed,
-                                      KeyFiles& files, std::string& report) {
+                                      Holder holder, std::optional<int> days,
+                                      const Credential& renewed, KeyFiles& files,
+                                      std::string& report) {
   if (!holder.watcher) holder.hosts.insert(holder.hosts.end(), {"localhost", "127.0.0.1", "::1"});
+  holder.days = days.value_or(holder.days);
   std::set<std::string> seen;
   std::erase_if(holder.hosts, [&](const std::string& host) { return !seen.insert(host).second; });
-  ASSIGN_OR_RETURN(Credential credential, Certify(authorities, holder, days, renewed));
+  ASSIGN_OR_RETURN(Credential credential, Certify(authorities, holder, renewed));
   files[folder / "ca.pem"] = authorities.lab.certificate;
   files[folder / "cert.pem"] = credential.certificate;
   if (!holder.watcher) files[folder / kWatchersAuthority] = authorities.watchers.certificate;
   absl::StrAppend(
       &report, folder.string(), " is for ",
-      holder.watcher ? "a watcher, who can only read" : absl::StrJoin(holder.hosts, ", "), "\n");
+      holder.watcher ? "a watcher, who can only read" : absl::StrJoin(holder.hosts, ", "),
+      "; it lasts ", holder.days, holder.days == 1 ? " day\n" : " days\n");
   return credential;
 }
 
@@ -157,6 +160,8 @@ absl::Status AddHolders(const KeysFlags& flags) {
     ASSIGN_OR_RETURN(const Credential made,
                      PlanFolder(authorities, folder, holder, flags.days, {}, files, report));
     files[folder / "key.pem"] = made.key;
+    if (!new_lab && fs::exists(folder / "key.pem", error))
+      return BadInput(folder.string(), " exists already; to renew it, add --renew");
   }
   RETURN_IF_ERROR(WritePrivately(files));
   std::cout << report
@@ -171,19 +176,27 @@ absl::Status AddHolders(const KeysFlags& flags) {
 // Keys stay as they are, so old and new certificates work together and nothing secret need travel.
 absl::Status Renew(const KeysFlags& flags) {
   const fs::path lab = flags.folder;
+  std::error_code error;
+  if (!fs::exists(lab / kAuthorityKey, error)) {
+    return BadInput(flags.folder, " has no ", kAuthorityKey,
+                    "; renew in the folder where the lab's keys were made");
+  }
   ASSIGN_OR_RETURN(const Credential old_lab, ReadCredential(lab / "ca.pem", lab / kAuthorityKey));
   ASSIGN_OR_RETURN(const Authorities authorities, MakeAuthorities(old_lab));
   ASSIGN_OR_RETURN(Holders named, NamedHolders(flags, /*with_own=*/true));
-  std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(lab, error)) {
     if (fs::exists(entry.path() / "cert.pem", error)) named.try_emplace(entry.path());
   }
   KeyFiles files;
   std::string report;
   for (const auto& [folder, wanted] : named) {
+    if (!fs::exists(folder, error))
+      return BadInput("there is no ", folder.string(), " to renew; to make it, leave out --renew");
     ASSIGN_OR_RETURN(const Credential old, ReadCredential(folder / "cert.pem", folder / "key.pem"));
     absl::StatusOr<Holder> holder = HolderOf(old, authorities);
     RETURN_IF_ERROR(WithContext(folder.string(), holder.status()));
+    // Access that was meant to end is not extended unasked.
+    if (holder->watcher && wanted.hosts.empty()) continue;
     if (!wanted.hosts.empty() && wanted.watcher != holder->watcher) {
       return BadInput(folder.string(), " is for a ", holder->watcher ? "watcher" : "machine",
                       ", and stays so");
@@ -193,8 +206,8 @@ absl::Status Renew(const KeysFlags& flags) {
         PlanFolder(authorities, folder, *holder, flags.days, old, files, report).status());
   }
   RETURN_IF_ERROR(Replace(files));
-  std::cout << report << "Renewed for " << flags.days
-            << " days. Copy each other folder to its machine again, and restart its services.\n";
+  std::cout << report
+            << "Renewed. Copy each other folder to its machine again, and restart its services.\n";
   return absl::OkStatus();
 }
 

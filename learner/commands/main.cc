@@ -224,11 +224,13 @@ class CommandLine {
     AddList(command, "--watcher", keys.watchers,
             "Also make DIR/NAME, which can read but not control", "NAME");
     AddList(command, "--host", keys.hosts, "A further name or address of this machine", "NAME");
-    command.add_option("--days", keys.days, "How long the certificates last")
-        ->check(CLI::Range(1, kLongestDays))
-        ->default_val(kLongestDays);
-    command.add_flag("--renew", keys.renew,
-                     "Renew every certificate in DIR, adding any names given");
+    command
+        .add_option("--days", keys.days,
+                    "How long the certificates last (default: ten years, or as before)")
+        ->check(CLI::Range(1, kLongestDays));
+    command.add_flag(
+        "--renew", keys.renew,
+        "Renew every machine in DIR and any watcher named, adding any addresses given");
   }
 
   CLI::App app_{"Evolves robot controllers on a model, and corrects them on the robot.",

@@ -141,6 +141,7 @@ class Examiner {
       verdict = {rule, demand, status.ok() ? Kind::kKept : Kind::kBroken,
                  absl::IsDataLoss(status) ? std::string(status.message()) : status.ToString()};
       if (status.ok()) verdict.detail.clear();
+      if (!obstacle_.empty()) verdict = {rule, demand, Kind::kNotChecked, obstacle_};
     }
     if (!stop_.stop_requested()) report_(verdict);
     return verdict.kind != Kind::kBroken;
@@ -166,7 +167,12 @@ class Examiner {
   }
 
   absl::Status Grants() {
-    ASSIGN_OR_RETURN(const v1::WorldDescription granted, server_.Lease());
+    const absl::StatusOr<v1::WorldDescription> answer = server_.Lease();
+    // A robot that is in use, or closed to this caller, breaks no rule.
+    if (absl::IsFailedPrecondition(answer.status()) || absl::IsPermissionDenied(answer.status())) {
+      obstacle_ = std::string(answer.status().message());
+    }
+    ASSIGN_OR_RETURN(const v1::WorldDescription granted, answer);
     RETURN_IF_ERROR(CheckDescription(granted));
     // An experiment's options may change the rest.
     RETURN_IF_ERROR(

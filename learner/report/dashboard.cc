@@ -86,7 +86,7 @@ Dashboard::Dashboard(StatusBoard& board)
                                 {"X-Frame-Options", "DENY"}});
   server_->set_pre_routing_handler([this](const httplib::Request& request, auto& response) {
     if (!IsOwnHost(request)) {
-      Refuse(response, 403, absl::StrCat("This dashboard answers only at ", url(), "\n"));
+      Refuse(response, 403, "This dashboard answers only to the names 127.0.0.1 and localhost\n");
     } else if (request.method != "GET" && request.method != "HEAD") {
       response.set_header("Allow", "GET, HEAD");
       Refuse(response, 405, "The dashboard is read-only\n");

@@ -19,6 +19,8 @@ OPTIONS = [
     ("grpc.so_reuseport", 0),
     ("grpc.enable_http_proxy", 0),
 ]
+# OpenSSL's X509_V_ERR_CERT_NOT_YET_VALID and X509_V_ERR_CERT_HAS_EXPIRED.
+_OUT_OF_DATE = (9, 10)
 
 
 def _is_loopback(host: str) -> bool:
@@ -41,11 +43,33 @@ def split_address(address: str, tls: str | None) -> tuple[str, int]:
     return host or "127.0.0.1", int(port)
 
 
+def _check_dates(authority: Path, certificate: Path, key: Path) -> None:
+    """Python can read a certificate's dates only in a handshake, so this makes one with itself."""
+    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    serving.load_cert_chain(certificate, key, "")
+    calling = ssl.create_default_context(cafile=authority)
+    calling.check_hostname = False
+    there, back = ssl.MemoryBIO(), ssl.MemoryBIO()
+    client = calling.wrap_bio(back, there)
+    for end in (client, serving.wrap_bio(there, back, server_side=True), client):
+        try:
+            end.do_handshake()
+        except ssl.SSLWantReadError:
+            pass
+        except ssl.SSLCertVerificationError as error:
+            # A watcher's certificate fails for other reasons, which are no fault.
+            if error.verify_code in _OUT_OF_DATE:
+                raise ValueError(
+                    f"{certificate}: {error.verify_message}; check this machine's date, or run "
+                    "`punctuate keys LAB --renew` where the lab's keys were made"
+                ) from None
+
+
 def _read_keys(folder: str) -> list[bytes]:
     authority, key, certificate = (Path(folder, f"{name}.pem") for name in ("ca", "key", "cert"))
     try:
         # gRPC would report a bad file only as a port or a connection that fails.
-        ssl.create_default_context(cafile=authority).load_cert_chain(certificate, key, "")
+        _check_dates(authority, certificate, key)
     except OSError as error:
         raise ValueError(
             f"{folder} needs ca.pem, and cert.pem with its key.pem, as `punctuate keys` makes "

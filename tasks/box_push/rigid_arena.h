@@ -5,9 +5,9 @@
 
 #include "tasks/box_push/arena.h"
 
-class b2Body;
-class b2MotorJoint;
-class b2World;
+class b2Body;        // NOLINT(readability-identifier-naming)
+class b2MotorJoint;  // NOLINT(readability-identifier-naming)
+class b2World;       // NOLINT(readability-identifier-naming)
 
 namespace punctuate::box_push {
 

@@ -42,6 +42,7 @@ absl::Status ClaimFolder(const std::string& folder) {
   for (const char* socket : {kColonyClockSocket, kColonyCameraSocket, kFaultSocket}) {
     fs::remove(folder + socket, error);
   }
+  for (const char* file : {"/camera.yaml", "/lens.yaml"}) fs::remove(folder + file, error);
   return absl::OkStatus();
 }
 

@@ -54,6 +54,8 @@ TEST_F(AccessTest, AWatcherReadsButDoesNotControl) {
   }
   EXPECT_THAT(Failure(Evaluate(AddressOf(*executor)) + as_watcher),
               HasSubstr("can read, but not control"));
+  const Finished check = Run(Punctuate({"check", AddressOf(*executor)}) + as_watcher);
+  EXPECT_THAT(check.out, testing::ContainsRegex("not run lease .*can read, but not control"));
   const Finished status = Run(Punctuate({"status", address, "--json"}) + as_watcher);
   EXPECT_THAT(status.out, testing::ContainsRegex("SEARCHING|ON_ROBOT")) << status.err;
   ExpectBadInput(Executor(Command{"--listen", "0"} + as_watcher), "cannot serve");

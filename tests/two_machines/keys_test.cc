@@ -48,7 +48,8 @@ TEST_F(KeysTest, NothingIsOverwrittenAndAFailureLeavesNothing) {
     ExpectBadInput(Punctuate({"keys", "new", "--machine", host}), "is not a host name");
   }
   ExpectBadInput(Punctuate({"keys", "lab", "--watcher", "../up"}), "is not a host name");
-  ExpectBadInput(Punctuate({"keys", "lab", "--renew", "--machine", "absent"}), "cannot read");
+  ExpectBadInput(Punctuate({"keys", "lab", "--renew", "--machine", "absent"}),
+                 "there is no lab/absent");
   ExpectBadInput(Punctuate({"keys", "lab", "--renew", "--watcher", "colony"}), "is for a machine");
   ExpectBadInput(Punctuate({"keys", "lab/colony", "--renew"}), "ca-key.pem");
   EXPECT_EQ(Files(), before);
@@ -57,11 +58,20 @@ TEST_F(KeysTest, NothingIsOverwrittenAndAFailureLeavesNothing) {
 TEST_F(KeysTest, RenewingChangesEveryCertificateAndNoKey) {
   MakeKeys({"lab", "--machine", "colony", "--watcher", "student"});
   auto before = Files();
-  MakeKeys({"lab", "--renew"});
+  MakeKeys({"lab", "--renew", "--watcher", "student"});
   ASSERT_EQ(Files().size(), before.size());
   for (const auto& [name, text] : Files()) {
     EXPECT_EQ(text == before[name], text.empty() || name.ends_with("key.pem")) << name;
   }
+}
+
+TEST_F(KeysTest, RenewingLengthensNoAccessUnasked) {
+  MakeKeys({"lab", "--watcher", "visitor", "--days", "2"});
+  const std::string before = Files()["lab/visitor/cert.pem"];
+  EXPECT_THAT(Run(Punctuate({"keys", "lab", "--renew"})).out, testing::HasSubstr("lasts 2 days"));
+  EXPECT_EQ(Files()["lab/visitor/cert.pem"], before);
+  EXPECT_THAT(Run(Punctuate({"keys", "lab", "--renew", "--watcher", "visitor", "--days", "9"})).out,
+              testing::HasSubstr("only read; it lasts 9 days"));
 }
 
 TEST_F(KeysTest, AnotherLabsCertificateIsNotRenewedIntoThisOne) {

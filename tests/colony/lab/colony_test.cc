@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <string>
 
@@ -24,9 +25,21 @@ TEST(Colony, OneCommandRunsFitnessBiasingThroughAllFourPrograms) {
   EXPECT_THAT(run.out, ContainsRegex(R"("robot_trials": ?"?[1-9])"));
 }
 
+TEST(Colony, StartsAgainInItsOwnFolder) {
+  const Scratch scratch;
+  for (int start = 0; start < 2; ++start) {
+    Process colony({ProgramPath("punctuate-colony")}, scratch.Path());
+    colony.AwaitLog("ready");
+    colony.Signal(SIGTERM);
+    EXPECT_EQ(colony.Wait(), 0) << colony.err();
+  }
+}
+
 TEST(Colony, ScoresAndTracesAreRightOverANoisyRadio) {
   v1::ColonyConfig config = FastConfig();
   config.set_link(v1::ColonyConfig::RADIO);
+  // Often enough that some stall is sure to fall within an episode.
+  config.set_radio_stall_interval(8);
   config.set_frame_rate(30);
   config.mutable_board()->set_sonar(v1::ArduinoBoard::HC_SR04);
   config.mutable_faults()->set_corrupt_bytes(0.001);
