@@ -6,8 +6,6 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <cstring>
@@ -16,6 +14,7 @@
 #include <set>
 
 #include "core/config_value.h"
+#include "core/yaml_document.h"
 #include "punctuate/v1/options.pb.h"
 
 namespace punctuate {
@@ -39,15 +38,6 @@ absl::StatusOr<const FieldDescriptor*> FindField(const Descriptor& section,
                   absl::StrJoin(known, ", "));
 }
 
-std::string Place(const std::string& file_name, const YAML::Mark& mark) {
-  return absl::StrCat(file_name, ":", mark.line + 1);
-}
-
-absl::Status TooDeep(const std::string& file_name, const YAML::Mark& mark) {
-  return BadInput(Place(file_name, mark), ": nested too deeply; the limit is ",
-                  ConfigReader::kMaxDepth, " levels");
-}
-
 absl::Status ReadValues(const YAML::Node& node, const std::string& key,
                         const FieldDescriptor& field, Message* section) {
   if (node.IsScalar()) return SetValue(key, node.Scalar(), field, section);
@@ -58,20 +48,6 @@ absl::Status ReadValues(const YAML::Node& node, const std::string& key,
   for (const YAML::Node& item : node) {
     if (!item.IsScalar()) return BadInput("each item of ", key, " must be ", DescribeRule(field));
     RETURN_IF_ERROR(SetValue(key, item.Scalar(), field, section));
-  }
-  return absl::OkStatus();
-}
-
-// Takes what a node holds out of `allowance`.
-absl::Status CheckSize(const YAML::Node& node, const std::string& file_name, int depth,
-                       int64_t& allowance) {
-  if (depth > ConfigReader::kMaxDepth) return TooDeep(file_name, node.Mark());
-  allowance -= 1 + std::ssize(node.Scalar());
-  if (allowance < 0) return BadInput(file_name, ": its aliases expand to more than 4 MiB");
-  for (const auto& child : node) {
-    if (node.IsMap()) RETURN_IF_ERROR(CheckSize(child.first, file_name, depth + 1, allowance));
-    RETURN_IF_ERROR(
-        CheckSize(node.IsMap() ? child.second : child, file_name, depth + 1, allowance));
   }
   return absl::OkStatus();
 }
@@ -122,25 +98,8 @@ absl::Status ConfigReader::ReadFile(const std::string& path) {
 
 absl::Status ConfigReader::ReadText(const std::string& yaml, const std::string& file_name) {
   if (yaml.size() > kMaxBytes) return BadInput(file_name, ": a configuration is at most 1 MiB");
-  std::vector<YAML::Node> documents;
-  try {
-    // YAML allows a lone CR to end a line, and yaml-cpp would take such a file for one comment.
-    documents = YAML::LoadAll(
-        absl::StrContains(yaml, '\n') ? yaml : absl::StrReplaceAll(yaml, {{"\r", "\n"}}));
-  } catch (const YAML::DeepRecursion& error) {
-    return TooDeep(file_name, error.mark);
-  } catch (const YAML::Exception& error) {
-    return BadInput(Place(file_name, error.mark), ": not valid YAML: ", error.msg,
-                    absl::StrContains(yaml, '\t') ? "; indent with spaces, not tabs" : "");
-  }
-  std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-  if (documents.size() > 1) {
-    return BadInput(Place(file_name, documents[1].Mark()), ": a second YAML document; give one");
-  }
-  if (documents.empty()) return absl::OkStatus();
-  int64_t allowance = kMaxExpandedBytes;
-  RETURN_IF_ERROR(CheckSize(documents[0], file_name, 0, allowance));
-  return ReadSection(documents[0], file_name, "", config_);
+  ASSIGN_OR_RETURN(const YAML::Node document, ParseYaml(yaml, file_name));
+  return ReadSection(document, file_name, "", config_);
 }
 
 absl::Status ConfigReader::ReadSection(const YAML::Node& node, const std::string& file_name,

@@ -19,7 +19,7 @@ bool IsScored(const v1::Episode& episode) { return episode.outcome() == v1::Epis
 }  // namespace
 
 absl::StatusOr<v1::Checkpoint> Runner::Run() {
-  const absl::Status status = RunToEnd();
+  absl::Status status = RunToEnd();
   if (!status.ok()) {
     Publish(v1::RunStatus::FAILED, status.message());
     return status;

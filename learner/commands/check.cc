@@ -51,7 +51,7 @@ absl::Status CheckServer(const Flags& flags, const std::stop_token& interrupted)
     } else if (!verdict.detail.empty()) {
       std::cout << " (" << verdict.detail << ")";
     }
-    std::cout << std::endl;
+    std::cout << '\n' << std::flush;
     if (verdict.kind == Verdict::Kind::kNotChecked) ++unchecked;
   };
   RETURN_IF_ERROR(CheckConformance(options, report, interrupted));

@@ -27,6 +27,8 @@ TEST_F(BadInputs, OptionsAreCheckedBeforeAnyWork) {
   ExpectRefused(Learn(scratch.Write("e.yaml", "\nstrategy: luck\n"), "run"),
                 "e.yaml:2: strategy: luck: must be one of");
   ExpectRefused(Learn(scratch.Write("e.yaml", "\r\n"), "run"), "e.yaml is empty");
+  ExpectRefused(Learn(scratch.Write("e.yaml", "{seed: 1},\n"), "run"),
+                "e.yaml:1: not valid YAML: a stray comma");
   ExpectRefused(Learn("absent.yaml", "run"), "absent.yaml");
   ExpectRefused(Learn(scratch.Path(), "run"), "Is a directory");
   ExpectRefused(Learn(Paper(), "run") + Command{"--set", "genetic.mutation_rate=2"},
@@ -59,7 +61,7 @@ TEST_F(BadInputs, WhatIsPastALimitIsRefusedWithTheLimit) {
   refused(tenfold, "its aliases expand to more than 4 MiB");
   refused("genetic: {population: 100001}", "from 2 to 100000");
   std::string program = "1";
-  for (int depth = 1; depth <= 50; ++depth) program = "(ADD 1 " + program + ")";
+  for (int depth = 1; depth <= 50; ++depth) program = absl::StrCat("(ADD 1 ", program, ")");
   ExpectRefused(Punctuate({"evaluate", SourcePath("examples/crawler.yaml"), "--controller", program,
                            "--on", "model", "--episodes", "1"}),
                 "deeper than the limit of 50");

@@ -27,8 +27,8 @@ class RobotPoolTest : public testing::Test {
   }
 
   absl::Status RunEpisodes(uint32_t count) {
-    std::vector<RobotPool::Order> orders;
-    for (uint32_t i = 0; i < count; ++i) orders.push_back({&trial, i, i});
+    std::vector<RobotPool::Order> orders(count);
+    for (uint32_t i = 0; i < count; ++i) orders[i] = {&trial, i, i};
     robot_of.assign(count, -1);
     const RobotPool::Listener listener = {
         .on_scored =

@@ -78,8 +78,10 @@ RC_GTEST_PROP(RowWriter, KeepsAnyTextAsText, ()) {
   bool quoted = false;
   for (size_t i = 2; i + 1 < csv.size(); ++i) {
     RC_ASSERT(quoted || (csv[i] != ',' && csv[i] != '\n' && csv[i] != '\r'));
-    if (csv[i] != '"' || (quoted && csv[i + 1] == '"' && ++i > 0)) {
+    const bool doubled = quoted && csv[i] == '"' && csv[i + 1] == '"';
+    if (csv[i] != '"' || doubled) {
       cell += csv[i];
+      i += doubled;
     } else {
       quoted = !quoted;
     }

@@ -141,7 +141,7 @@ class ArduinoRobot : public Robot {
     const v1::BoxPush& task = experiment.box_push();
     ASSIGN_OR_RETURN(const Arena arena, box_push::MakeArena(task));
     // A camera that is down is left to Run, which checks again and pauses the learner's run.
-    const absl::Status fit = station_.devices->camera().CheckArena(task, {});
+    absl::Status fit = station_.devices->camera().CheckArena(task, {});
     if (absl::IsInvalidArgument(fit)) return fit;
     if (task.wall_clearance() < 2 * SweptRadius(arena)) {
       spdlog::warn("With a wall_clearance of {} m, the robot will often need help to reset the box",

@@ -20,7 +20,7 @@ absl::StatusOr<std::string> AttemptReset(Devices& devices, Reset reset,
   const double began = devices.Now();
   while (reset.state() == Reset::State::kWorking) {
     const double now = devices.Now();
-    const absl::Status sight = devices.CheckSight();
+    absl::Status sight = devices.CheckSight();
     if (absl::IsUnavailable(sight)) return sight;
     if (!sight.ok() && now - std::max(began, devices.sighting().time) > kBlindSeconds) {
       return absl::StrCat(sight.message());

@@ -107,7 +107,7 @@ cv::Mat Renderer::Render(const Pose& robot, const Pose& box, const Faults& fault
 }
 
 absl::StatusOr<std::string> Renderer::WriteSetup(const std::string& folder) const {
-  const std::string path = folder + "/camera.yaml";
+  std::string path = folder + "/camera.yaml";
   RETURN_IF_ERROR(WriteNewFile(folder + "/" + setup_.config.calibration(), LensText(setup_.lens)));
   v1::CameraConfig config = setup_.config;
   config.set_colony(".");
