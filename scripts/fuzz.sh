@@ -15,5 +15,5 @@ for parser in "${parsers[@]}"; do
   mkdir -p "corpus/$parser"
   echo "Fuzzing $parser"
   PARSER=$parser bin/fuzzer "corpus/$parser" -max_total_time="$seconds" -timeout=10 -verbosity=0 \
-    -print_final_stats=1 -artifact_prefix="$parser-"
+    -print_final_stats=1 -print_funcs=0 -artifact_prefix="$parser-"
 done
