@@ -26,8 +26,8 @@ cv::aruco::DetectorParameters ParametersFor(cv::Size image, Effort effort) {
   cv::aruco::DetectorParameters parameters;
   parameters.minMarkerPerimeterRate =
       kShortestPerimeterPixels / std::max(image.width, image.height);
-  // By default the outline of a narrow white margin displaces the marker inside it.
-  parameters.minMarkerDistanceRate = 0.01;
+  // Before 4.7, the outline of a narrow white margin would displace the marker inside it.
+  if (aruco::kBefore47) parameters.minMarkerDistanceRate = 0.01;
   if (effort == Effort::kQuick) {
     parameters.adaptiveThreshWinSizeMin = parameters.adaptiveThreshWinSizeMax = 11;
   }

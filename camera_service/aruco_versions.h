@@ -14,6 +14,8 @@
 
 namespace punctuate::camera::aruco {
 
+inline constexpr bool kBefore47 = CV_VERSION_MAJOR * 100 + CV_VERSION_MINOR < 407;
+
 using Codes = cv::Ptr<cv::aruco::Dictionary>;
 using Charuco = cv::aruco::CharucoBoard;
 using Outlines = std::vector<std::vector<cv::Point2f>>;

@@ -1,5 +1,8 @@
 #include "tasks/box_push/task.h"
 
+#include <absl/strings/ascii.h>
+#include <google/protobuf/text_format.h>
+
 #include <absl/strings/str_format.h>
 
 #include "core/evaluation.h"
@@ -64,7 +67,12 @@ class BoxPushTask : public Task {
     ASSIGN_OR_RETURN(const int64_t milliseconds, ReadClock(robot_state));
     std::string key = DescribeTask(arena_).rules() + (gap_.rigid_bodies ? " Box2D" : "");
     for (const double time : gap_.TestTimes(static_cast<double>(milliseconds) / 1000)) {
-      absl::StrAppend(&key, " | ", gap_.RobotAt(time).ShortDebugString());
+      // Not DebugString, which newer Protobuf varies from process to process.
+      google::protobuf::TextFormat::Printer printer;
+      printer.SetSingleLineMode(true);
+      std::string robot;
+      printer.PrintToString(gap_.RobotAt(time), &robot);
+      absl::StrAppend(&key, " | ", absl::StripTrailingAsciiWhitespace(robot));
     }
     return key;
   }

@@ -1,6 +1,7 @@
 #include "tasks/crawler/random_body.h"
 
 #include <absl/strings/str_format.h>
+#include <mujoco/mujoco.h>
 
 #include <array>
 #include <cmath>
@@ -22,6 +23,12 @@ constexpr int kLongestChain = 3;
 constexpr double kHubRadius = 0.04;
 
 // A servo, the pole that it turns, and the weight and foot at that pole's tip.
+#if mjVERSION_HEADER < 300
+constexpr char kOnlyListedContacts[] = R"(<option collision="predefined"/>)";
+#else
+constexpr char kOnlyListedContacts[] = R"(<default><geom contype="0" conaffinity="0"/></default>)";
+#endif
+
 struct Link {
   int parent = kHub;
   int depth = 1;
@@ -95,7 +102,7 @@ std::string RandomBody(uint64_t seed) {
     if (i < kServos) absl::StrAppend(&actuators, R"(<position joint="servo)", i, "\"/>\n");
   }
   return absl::StrFormat(R"(<mujoco>
-<option collision="predefined"/>
+%s
 <worldbody>
 <body>
 <freejoint/>
@@ -109,8 +116,8 @@ std::string RandomBody(uint64_t seed) {
 %s</actuator>
 </mujoco>
 )",
-                         kServos, LinksOn(kHub, DrawLinks(Random(Derive(seed, "body")))), pairs,
-                         actuators);
+                         kOnlyListedContacts, kServos,
+                         LinksOn(kHub, DrawLinks(Random(Derive(seed, "body")))), pairs, actuators);
 }
 
 }  // namespace punctuate::crawler

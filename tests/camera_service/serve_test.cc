@@ -49,7 +49,9 @@ class Served {
 class NetworkCamera {
  public:
   explicit NetworkCamera(render::Renderer* renderer) : renderer_(renderer) {
-    server_.Get("/video", [this](const httplib::Request&, httplib::Response& response) {
+    server_.Get("/video", [this](const httplib::Request& request, httplib::Response& response) {
+      // FFmpeg asks for a range, which newer httplib refuses for a stream and cameras ignore.
+      const_cast<httplib::Request&>(request).ranges.clear();
       response.set_content_provider("multipart/x-mixed-replace;boundary=frame",
                                     [this](size_t, httplib::DataSink& sink) { return Send(sink); });
     });

@@ -158,15 +158,18 @@ TEST(StudyPlan, LaterOracleItemsOverrideOnTheirGaps) {
   const Plan plan = Must(PlanOf(R"(
     strategies: [model_only]
     seeds: 1
-    oracles: [{searches: 7, choosing: 2}, {gaps: [Physics], searches: 1}])"));
+    oracles: [{searches: 7, choosing: 2}, {gaps: [Worn], searches: 1}])"));
   EXPECT_EQ(plan.OracleFor("slight").searches(), 7);
-  EXPECT_EQ(plan.OracleFor("physics").searches(), 1);
-  EXPECT_EQ(plan.OracleFor("physics").choosing(), 2);
+  EXPECT_EQ(plan.OracleFor("worn").searches(), 1);
+  EXPECT_EQ(plan.OracleFor("worn").choosing(), 2);
 }
 
 TEST(StudyPlan, EveryShippedStudyLoads) {
   int loaded = 0;
   for (const auto& file : std::filesystem::directory_iterator(SourcePath("examples/studies"))) {
+#ifdef PUNCTUATE_NO_BOX2D
+    if (ReadFile(file.path()).find("physics") != std::string::npos) continue;
+#endif
     EXPECT_OK(PlanOf(ReadFile(file.path()), file.path()));
     ++loaded;
   }
