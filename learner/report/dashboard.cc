@@ -106,8 +106,9 @@ Dashboard::Dashboard(StatusBoard& board)
 absl::StatusOr<std::unique_ptr<Dashboard>> Dashboard::Start(int port, StatusBoard& board) {
   std::unique_ptr<Dashboard> dashboard(new Dashboard(board));
   httplib::Server& server = *dashboard->server_;
-  const bool free = port != 0 && server.bind_to_port(kLoopback, port);
-  dashboard->port_ = free ? port : server.bind_to_any_port(kLoopback);
+  // With another server, since newer httplib cannot use one again after a failed bind.
+  if (port != 0 && !server.bind_to_port(kLoopback, port)) return Start(0, board);
+  dashboard->port_ = port != 0 ? port : server.bind_to_any_port(kLoopback);
   if (dashboard->port_ < 0) return absl::UnavailableError("cannot listen on loopback");
   const auto returned = std::make_shared<std::atomic<bool>>(false);
   dashboard->listener_ = std::thread([&server, returned] {
