@@ -22,12 +22,12 @@ void InParallel(size_t count, const Work& work) {
   // TBB orders these itself, but inside its library, where ThreadSanitizer cannot see it.
   static std::atomic<unsigned> begun;
   std::atomic<size_t> ended = 0;
-  begun.fetch_add(1, std::memory_order_release);
   const auto ordered = [&](size_t index) {
     std::ignore = begun.load(std::memory_order_acquire);
     work(index);
     ended.fetch_add(1, std::memory_order_release);
   };
+  begun.fetch_add(1, std::memory_order_release);
   tbb::parallel_for(size_t{0}, count, ordered, tbb::simple_partitioner());
   std::ignore = ended.load(std::memory_order_acquire);
 }

@@ -27,11 +27,18 @@ std::stop_token StopOnSignals() {
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   const std::stop_source source;
-  std::thread([signals, source] {
+  std::thread waiter([signals, source] {
     for (int signal = 0; sigwait(&signals, &signal) == 0;) {
       if (!source.request_stop() && signal == SIGINT) std::_Exit(1);
     }
-  }).detach();
+  });
+  // A library such as OpenBLAS starts threads before main, and those do not block the signals.
+  static const pthread_t target = waiter.native_handle();
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (sigismember(&signals, signal) == 1)
+      std::signal(signal, [](int caught) { pthread_kill(target, caught); });
+  }
+  waiter.detach();
   return source.get_token();
 }
 

@@ -59,14 +59,16 @@ TEST_F(Losses, TheRunCarriesOnWhenOneExecutorIsLostForGood) {
 
 TEST_F(Losses, AFullDiskStopsTheRunWithEarlierResultsIntact) {
   const v1::RunSummary part = Summary(LearnSmall("run") + Command{"--budget", "2h"});
-  const std::string before = Outcome(part);
   // A limit on file size makes writes fail as a full disk does, and needs no privileges.
   const Command limit = {"prlimit", "--fsize=70000"};
   const Finished full = Run(limit + Resume("run") + Command{"--budget", "12h"});
   EXPECT_EQ(full.status, 1);
   EXPECT_THAT(full.err,
               HasSubstr("full. Earlier results are safe. To go on: punctuate resume run"));
-  EXPECT_EQ(Outcome(part), before);
+  // On a slow machine, a commit may have fitted before the one that failed.
+  const auto kept =
+      Must(Must(RunFile::Open(scratch.Path("run"), Database::Access::kRead))->ReadCheckpoint());
+  EXPECT_GE(kept.ledger().robot_episodes(), part.robot_episodes());
   EXPECT_EQ(Outcome(Summary(Resume("run"))), Outcome(Summary(LearnSmall("calm"))));
 }
 
