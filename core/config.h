@@ -18,9 +18,6 @@ namespace punctuate {
 class ConfigReader {
  public:
   static constexpr size_t kMaxBytes = 1 << 20;
-  // As read, so that YAML's aliases cannot multiply a small file.
-  static constexpr size_t kMaxExpandedBytes = 4 * kMaxBytes;
-  static constexpr int kMaxDepth = 20;
 
   // `config` must outlive the reader.
   explicit ConfigReader(google::protobuf::Message* config) : config_(config) {}
