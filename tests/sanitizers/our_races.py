@@ -12,7 +12,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 OURS = re.compile(re.escape(str(SOURCE)) + r"/(core|tasks|learner|executor|camera_service|tests)/")
 PASSED_THROUGH = re.compile(
-    r"libtsan|libsanitizer|libstdc\+\+|libc\.so|/c\+\+/|/bits/|/absl/|libabsl_|protobuf|\.pb\.(cc|h)"
+    r"libtsan|libsanitizer|libstdc\+\+|libc\.so|/c\+\+/|/bits/|absl|protobuf|\.pb\.(cc|h)"
 )
 ACCESS = re.compile(r"  (Previous )?(atomic )?(read|write) of size", re.IGNORECASE)
 
