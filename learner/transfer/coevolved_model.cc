@@ -152,7 +152,10 @@ class CoevolvedModel : public Strategy {
         *trial.mutable_controller() = state_.tests(k).controller();
         *trial.mutable_parameters() = model.values();
         trial.set_seed(Derive(seed, k));
-        trial.set_episodes(std::max(options_.model_episodes() / state_.tests_size(), 1U));
+        // A model without noise would only repeat itself.
+        trial.set_episodes(model_.deterministic()
+                               ? 1
+                               : std::max(options_.model_episodes() / state_.tests_size(), 1U));
       }
     }
     return batch;

@@ -101,7 +101,8 @@ def learning() -> Iterator[tuple[str, Case]]:
         yield from rows(f"box_push {strategy}, {key} {usual}", wider, LINKS[:1])
     no_robot = ["model_only", "randomized"]
     for strategy in ["adaptive", "fitness_biasing", "robot_only", *RIVALS, *no_robot]:
-        links = LINKS[:1] if strategy in no_robot else LINKS
+        # adaptive computes for so long here that its few calls could not show.
+        links = LINKS[:1] if strategy in ["adaptive", *no_robot] else LINKS
         name = f"crawler {strategy}, 2 generations and 1 h"
         yield from rows(name, functools.partial(crawl, strategy), links)
 
