@@ -140,7 +140,6 @@ void RobotPool::RunShare(int robot) {
   const v1::WorldDescription& description = member.world->Describe();
   // Another robot gives the same results as one that is simulated and has no state.
   const bool replaceable = description.simulated() && !description.has_state();
-  std::optional<Stopwatch> since_lost;
   const std::stop_token called_off = member.call_off.get_token();
   while (!member.share.empty() && !called_off.stop_requested()) {
     const absl::Status status = RunOnce(robot);
@@ -148,9 +147,9 @@ void RobotPool::RunShare(int robot) {
     if (status.ok()) continue;
     if (called_off.stop_requested()) return;
     if (!absl::IsUnavailable(status)) return SetState(member, RobotStatus::FAULT, status.message());
-    if (member.status.state() != RobotStatus::LOST) since_lost.emplace();
+    if (member.status.state() != RobotStatus::LOST) member.since_lost = {};
     SetState(member, RobotStatus::LOST, status.message());
-    if (replaceable || !since_lost || since_lost->Seconds() >= options_.patience_seconds) return;
+    if (replaceable || member.since_lost.Seconds() >= options_.patience_seconds) return;
     lock.unlock();
     Sleep(kRetrySeconds, called_off);
   }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "core/wait.h"
 #include "core/world.h"
 #include "punctuate/v1/learner.pb.h"
 
@@ -68,6 +69,8 @@ class RobotPool {
     v1::RobotStatus status;
     std::string state;
     int voids_in_a_row = 0;
+    // It outlives a punctuation, since a robot can be lost just after its last episode.
+    Stopwatch since_lost;
     // The orders dealt to it and not yet scored, and the means to call it off them.
     std::vector<Order> share;
     std::stop_source call_off;

@@ -20,6 +20,16 @@ class StuckWorld : public FakeWorld {
   }
 };
 
+// A robot whose link fails just after its first batch, and again at the next call.
+class FalteringWorld : public FakeWorld {
+  absl::Status Run(const v1::Batch& batch, const EventSink& sink, std::stop_token stop) override {
+    if (++calls_ != 2) RETURN_IF_ERROR(FakeWorld::Run(batch, sink, std::move(stop)));
+    return calls_ <= 2 ? absl::UnavailableError("gone") : absl::OkStatus();
+  }
+
+  int calls_ = 0;
+};
+
 class RobotPoolTest : public testing::Test {
  protected:
   void Add(FakeWorld::Script script = nullptr) {
@@ -93,6 +103,25 @@ TEST_F(RobotPoolTest, BadResultsAreNamedAndNeverCounted) {
     EXPECT_EQ(robot_of[0], -1);
     pool.RetryFaulted();
   }
+}
+
+TEST(RobotPool, WaitsForARobotThatWasLostAtTheEndOfThePunctuationBefore) {
+  RobotPool pool{{.patience_seconds = 600}};
+  pool.Add("steady", std::make_unique<FakeWorld>());
+  pool.Add("faltering", std::make_unique<FalteringWorld>());
+  std::vector<int> scored(2);
+  const RobotPool::Listener listener = {
+      .on_scored =
+          [&](const RobotPool::Order&, int robot, const v1::Episode&) {
+            ++scored[robot];
+            return absl::OkStatus();
+          },
+      .on_status = [](const auto&) {}};
+  const v1::Trial trial;
+  for (int punctuation = 0; punctuation < 2; ++punctuation) {
+    ASSERT_OK(pool.Run({{&trial, 0, 0}, {&trial, 1, 1}}, listener, {}));
+  }
+  EXPECT_THAT(scored, testing::ElementsAre(2, 2));
 }
 
 TEST_F(RobotPoolTest, WaitsForARealRobotThatIsBrieflyLost) {
