@@ -2,7 +2,10 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <optional>
+
 #include "core/config_value.h"
+#include "punctuate/v1/options.pb.h"
 
 namespace punctuate {
 namespace {
@@ -33,6 +36,26 @@ void Emit(const google::protobuf::Message& section, YAML::Emitter& out) {
   out << YAML::EndMap;
 }
 
+// Calls `fill` with each section and each of its options that is not set.
+template <typename Fill>
+void ForEachUnset(google::protobuf::Message* config, const Fill& fill) {
+  const auto* reflection = config->GetReflection();
+  for (const auto* field : FieldsOf(*config->GetDescriptor())) {
+    if (field->message_type() != nullptr && field->is_repeated()) {
+      for (int item = 0; item < reflection->FieldSize(*config, field); ++item) {
+        ForEachUnset(reflection->MutableRepeatedMessage(config, field, item), fill);
+      }
+    } else if (field->message_type() != nullptr) {
+      ForEachUnset(reflection->MutableMessage(config, field), fill);
+    } else if (field->has_default_value() && !reflection->HasField(*config, field)) {
+      // A test holds every default and earlier value to its own rule.
+      if (const std::optional<std::string> text = fill(*config, *field)) {
+        SetValue(std::string(field->name()), *text, *field, config).IgnoreError();
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::string ToYaml(const google::protobuf::Message& config) {
@@ -42,20 +65,16 @@ std::string ToYaml(const google::protobuf::Message& config) {
 }
 
 void PinDefaults(google::protobuf::Message* config) {
-  const auto* reflection = config->GetReflection();
-  for (const auto* field : FieldsOf(*config->GetDescriptor())) {
-    if (field->message_type() != nullptr && field->is_repeated()) {
-      for (int item = 0; item < reflection->FieldSize(*config, field); ++item) {
-        PinDefaults(reflection->MutableRepeatedMessage(config, field, item));
-      }
-    } else if (field->message_type() != nullptr) {
-      PinDefaults(reflection->MutableMessage(config, field));
-    } else if (field->has_default_value() && !reflection->HasField(*config, field)) {
-      // A test holds every default to its own rule.
-      SetValue(std::string(field->name()), ValueText(*config, *field), *field, config)
-          .IgnoreError();
-    }
-  }
+  ForEachUnset(config, [](const auto& section, const auto& field) {
+    return std::optional(ValueText(section, field));
+  });
+}
+
+void FillEarlierValues(google::protobuf::Message* config) {
+  ForEachUnset(config, [](const auto& /*section*/, const auto& field) {
+    const v1::Rule& rule = field.options().GetExtension(v1::rule);
+    return rule.has_earlier() ? std::optional(rule.earlier()) : std::nullopt;
+  });
 }
 
 }  // namespace punctuate

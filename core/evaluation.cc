@@ -14,6 +14,9 @@ void Evaluation::Add(const v1::WorldDescription& world, const v1::Episode& episo
   measurements.resize(episode.measurements_size());
   for (int i = 0; i < episode.measurements_size(); ++i) {
     measurements[i] += (episode.measurements(i) - measurements[i]) * weight;
+    if (i < world.measurements_size() && world.measurements(i).shaped_score()) {
+      shaped_fitness = measurements[i] * world.episodes_per_fitness();
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Evaluation {
   uint64_t steps = 0;
   // Episodes in which a policy passed a limit.
   uint64_t passed_limit = 0;
+  // The mean of the world's shaped score, if it has one, on the scale of a fitness.
+  std::optional<double> shaped_fitness;
 
  private:
   double total_score_ = 0;

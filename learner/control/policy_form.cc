@@ -4,6 +4,7 @@
 
 #include "core/config.h"
 #include "core/model/policy.h"
+#include "core/model/policy_options.h"
 #include "core/policy_text.h"
 #include "core/random.h"
 #include "core/statistics.h"
@@ -11,20 +12,6 @@
 
 namespace punctuate {
 namespace {
-
-// The first start's, if there is one.
-absl::StatusOr<v1::Policy> FormFor(const v1::PolicyEncoding& encoding,
-                                   const v1::ControllerOptions& options) {
-  if (options.start().empty()) {
-    if (options.form() == v1::ControllerOptions::OSCILLATORS) return BlankOscillators(encoding);
-    const bool linear = options.form() == v1::ControllerOptions::LINEAR;
-    return BlankNetwork(encoding, linear ? 0 : static_cast<int>(options.hidden_units()));
-  }
-  absl::StatusOr<v1::Policy> start = ParsePolicy(encoding, options.start(0));
-  if (start.ok()) return start;
-  return BadOptionStatus("controller.start",
-                         absl::StrCat("controller.start: ", start.status().message()));
-}
 
 // A mistake in the model must not wait to be found on the robot.
 absl::Status CheckFirstTick(Dynamics& dynamics, const v1::Policy& policy,

@@ -158,6 +158,7 @@ absl::StatusOr<RunHeader> RunFile::ReadHeader() {
                 header.model.ParseFromString(row.Bytes(4));
       }));
   if (!whole) return Damaged();
+  FillEarlierValues(&header.experiment);
   return header;
 }
 

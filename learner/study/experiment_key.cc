@@ -50,7 +50,12 @@ std::string OtherOptions(const YAML::Node& names, const YAML::Node& section,
 std::string ExperimentKey(const v1::Experiment& experiment) {
   // A node is not safe to share among threads, even to read.
   thread_local const YAML::Node names = YAML::Load(kSpelledOut);
-  thread_local const YAML::Node defaults = YAML::Load(ToYaml(v1::Experiment()));
+  // An option is left out of a key where it has the value that older keys stand for.
+  thread_local const YAML::Node defaults = [] {
+    v1::Experiment earlier;
+    FillEarlierValues(&earlier);
+    return YAML::Load(ToYaml(earlier));
+  }();
   const YAML::Node options = YAML::Load(ToYaml(experiment));
   YAML::Emitter out;
   EmitSpelledOut(names, options, out);
