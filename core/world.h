@@ -24,6 +24,9 @@ class World {
   // it cannot run, CANCELLED soon after `stop`, and UNAVAILABLE if it cannot be reached. Whenever
   // it returns, the robot is at rest.
   virtual absl::Status Run(const v1::Batch& batch, const EventSink& sink, std::stop_token stop) = 0;
+
+  // Between runs: fails with UNAVAILABLE if the world cannot be reached. It moves no robot.
+  virtual absl::Status CheckConnection(const std::stop_token& /*stop*/) { return absl::OkStatus(); }
 };
 
 }  // namespace punctuate

@@ -24,15 +24,10 @@ absl::Status WriteFitFile(const std::string& path, const v1::Experiment& experim
 }
 
 absl::StatusOr<std::optional<v1::FitRecord>> ReadFit(RunFile& file) {
-  std::optional<v1::FitRecord> record;
-  RETURN_IF_ERROR(file.database().Read("SELECT 1 FROM sqlite_schema WHERE name = 'fit'",
-                                       [&](const Row& /*row*/) { record.emplace(); }));
-  if (!record) return record;
-  bool whole = false;
-  RETURN_IF_ERROR(file.database().Read("SELECT message FROM fit", [&](const Row& row) {
-    whole = record->ParseFromString(row.Bytes(0));
-  }));
-  if (!whole) return file.Damaged();
+  ASSIGN_OR_RETURN(const bool present, file.HasTable("fit"));
+  if (!present) return std::nullopt;
+  ASSIGN_OR_RETURN(auto record, file.SelectOne<v1::FitRecord>("SELECT message FROM fit"));
+  if (!record) return file.Damaged();
   return record;
 }
 

@@ -112,6 +112,21 @@ void RobotPool::AwaitRestBriefly() {
   }
 }
 
+bool RobotPool::CheckConnections(const std::stop_token& stop) {
+  bool changed = false;
+  for (Member& member : members_) {
+    const absl::Status answer = member.world->CheckConnection(stop);
+    const std::lock_guard lock(mutex_);
+    const RobotStatus::State state = member.status.state();
+    if (stop.stop_requested() || state == RobotStatus::FAULT) continue;
+    if (answer.ok() != (state == RobotStatus::LOST)) continue;
+    member.since_lost = {};
+    SetState(member, answer.ok() ? RobotStatus::READY : RobotStatus::LOST, answer.message());
+    changed = true;
+  }
+  return changed;
+}
+
 void RobotPool::RetryFaulted() {
   const std::lock_guard lock(mutex_);
   for (Member& member : members_) {

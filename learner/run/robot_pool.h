@@ -73,6 +73,9 @@ class RobotPool {
   // The same, for a process that is about to end: it waits briefly, and then logs a warning.
   void AwaitRestBriefly();
 
+  // Between runs: notes which robots have been lost or have come back. Returns whether any has.
+  bool CheckConnections(const std::stop_token& stop);
+
   // Gives robots that are resting after a fault another try. Safe from any thread.
   void RetryFaulted();
 

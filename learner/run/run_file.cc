@@ -52,6 +52,20 @@ constexpr FileFormat kRunFormat = {"run file", 0x504E4352, 1, R"(
     message BLOB NOT NULL);  -- punctuate.v1.Reading
 )"};
 
+// Runs of release 0.1.0 lack these, so each is made when it is first needed.
+constexpr char kChampionsTable[] = R"(
+  CREATE TABLE IF NOT EXISTS champions (
+    number INTEGER PRIMARY KEY,
+    trials INTEGER NOT NULL,
+    fitted INTEGER NOT NULL,
+    message BLOB NOT NULL  -- punctuate.v1.ChampionRecord
+  ))";
+constexpr char kEventsTable[] = R"(
+  CREATE TABLE IF NOT EXISTS events (
+    number INTEGER PRIMARY KEY,
+    message BLOB NOT NULL  -- punctuate.v1.RunEvent
+  ))";
+
 absl::Status WriteHeader(Database& database, const RunHeader& header) {
   v1::Experiment experiment = header.experiment;
   PinDefaults(&experiment);
@@ -134,6 +148,18 @@ absl::Status RunFile::AddEpisode(const v1::Episode& episode) {
 absl::Status RunFile::AddReading(const v1::Reading& reading) {
   return database_->Write("INSERT INTO readings VALUES (?, ?)", reading.number(),
                           Blob{reading.SerializeAsString()});
+}
+
+absl::Status RunFile::AddChampion(const v1::ChampionRecord& record) {
+  RETURN_IF_ERROR(database_->Write(kChampionsTable));
+  return database_->Write("INSERT INTO champions VALUES (NULL, ?, ?, ?)", record.trials(),
+                          !record.champion().parameters().empty(),
+                          Blob{record.SerializeAsString()});
+}
+
+absl::Status RunFile::AddEvent(const v1::RunEvent& event) {
+  RETURN_IF_ERROR(database_->Write(kEventsTable));
+  return database_->Write("INSERT INTO events VALUES (NULL, ?)", Blob{event.SerializeAsString()});
 }
 
 absl::Status RunFile::SetReferenceFitness(uint64_t trial, double fitness) {
@@ -253,15 +279,28 @@ absl::StatusOr<std::vector<v1::TrialRecord>> RunFile::ReadTrials(uint64_t after,
 }
 
 absl::StatusOr<std::vector<v1::Reading>> RunFile::ReadReadings(uint64_t after, int limit) {
-  std::vector<v1::Reading> readings;
-  bool whole = true;
-  const auto add = [&](const Row& row) {
-    whole &= readings.emplace_back().ParseFromString(row.Bytes(0));
-  };
+  return Select<v1::Reading>(
+      "SELECT message FROM readings WHERE number > ? ORDER BY number LIMIT ?", after, limit);
+}
+
+absl::StatusOr<std::vector<v1::ChampionRecord>> RunFile::ReadChampions(uint64_t after, int limit) {
+  ASSIGN_OR_RETURN(const bool present, HasTable("champions"));
+  if (!present) return std::vector<v1::ChampionRecord>();
+  return Select<v1::ChampionRecord>(
+      "SELECT message FROM champions WHERE number > ? ORDER BY number LIMIT ?", after, limit);
+}
+
+absl::StatusOr<std::vector<v1::RunEvent>> RunFile::ReadEvents() {
+  ASSIGN_OR_RETURN(const bool present, HasTable("events"));
+  if (!present) return std::vector<v1::RunEvent>();
+  return Select<v1::RunEvent>("SELECT message FROM events ORDER BY number");
+}
+
+absl::StatusOr<bool> RunFile::HasTable(const std::string& name) {
+  bool present = false;
   RETURN_IF_ERROR(database_->Read(
-      "SELECT message FROM readings WHERE number > ? ORDER BY number LIMIT ?", add, after, limit));
-  if (!whole) return Damaged();
-  return readings;
+      "SELECT 1 FROM sqlite_schema WHERE name = ?", [&](const Row&) { present = true; }, name));
+  return present;
 }
 
 }  // namespace punctuate

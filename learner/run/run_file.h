@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,8 @@ class RunFile {
   absl::Status AddTrial(uint32_t punctuation, const RobotTrial& trial);
   absl::Status AddEpisode(const v1::Episode& episode);
   absl::Status AddReading(const v1::Reading& reading);
+  absl::Status AddChampion(const v1::ChampionRecord& record);
+  absl::Status AddEvent(const v1::RunEvent& event);
   absl::Status SetReferenceFitness(uint64_t trial, double fitness);
   absl::Status Commit(const v1::Checkpoint& checkpoint);
 
@@ -57,6 +60,28 @@ class RunFile {
   absl::StatusOr<std::vector<v1::Generation>> ReadGenerations(uint64_t after, int limit);
   absl::StatusOr<std::vector<v1::TrialRecord>> ReadTrials(uint64_t after, int limit);
   absl::StatusOr<std::vector<v1::Reading>> ReadReadings(uint64_t after, int limit);
+  // These two find nothing in a run of release 0.1.0.
+  absl::StatusOr<std::vector<v1::ChampionRecord>> ReadChampions(uint64_t after, int limit);
+  absl::StatusOr<std::vector<v1::RunEvent>> ReadEvents();
+  absl::StatusOr<bool> HasTable(const std::string& name);
+
+  // The messages in the first column of a query's rows. `sql` must be a literal.
+  template <typename Message, typename... Values>
+  absl::StatusOr<std::vector<Message>> Select(const char* sql, const Values&... values) {
+    std::vector<Message> messages;
+    bool whole = true;
+    const auto add = [&](const Row& row) {
+      whole &= messages.emplace_back().ParseFromString(row.Bytes(0));
+    };
+    RETURN_IF_ERROR(database_->Read(sql, add, values...));
+    if (!whole) return Damaged();
+    return messages;
+  }
+  template <typename Message, typename... Values>
+  absl::StatusOr<std::optional<Message>> SelectOne(const char* sql, const Values&... values) {
+    ASSIGN_OR_RETURN(std::vector<Message> found, Select<Message>(sql, values...));
+    return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
+  }
 
   absl::Status Damaged() const { return BadInput("the run file ", path(), " is damaged"); }
 

@@ -29,8 +29,16 @@ absl::StatusOr<const StrategyKind*> FindStrategy(const v1::Experiment& experimen
   return FindByName(Strategies(), "strategy", experiment.strategy());
 }
 
+double EpisodeSeconds(const v1::WorldDescription& robot) {
+  return std::max(robot.longest_episode_seconds() - robot.restore_seconds(), 1e-3);
+}
+
+int64_t RestoreEpisodes(const v1::WorldDescription& robot) {
+  return std::llround(std::ceil(robot.restore_seconds() / EpisodeSeconds(robot)));
+}
+
 int64_t EpisodesWithin(double seconds, const v1::WorldDescription& robot) {
-  const double episodes = seconds / std::max(robot.longest_episode_seconds(), 1e-3);
+  const double episodes = seconds / EpisodeSeconds(robot);
   // A budget of exactly n episodes must not round down to n - 1.
   return std::max<int64_t>(std::llround(std::floor(episodes + 1e-9)), 0);
 }

@@ -54,6 +54,8 @@ struct Decision {
   uint64_t planned_steps = 0;
   // How the robot has changed, if this step found that it has.
   std::string alarm;
+  // The first trial measures the champion afresh.
+  bool retest = false;
 };
 
 // A transfer strategy: decides when to search on the model, what to try on the robot, and when to
@@ -109,13 +111,19 @@ struct StrategyKind {
   bool uses_earlier_run = false;
   // Its searches run on the model alone, so they can be as long as its computing allows.
   bool races = false;
+  // Champion() costs nothing, so the run can record it before every visit to the robot.
+  bool stores_champion = false;
 };
 
 std::span<const StrategyKind> Strategies();
 absl::StatusOr<const StrategyKind*> FindStrategy(const v1::Experiment& experiment);
 
-// How many episodes on this robot are sure to fit in so many seconds.
+// How many episodes on this robot are sure to fit in so many seconds, if it is not restored.
 int64_t EpisodesWithin(double seconds, const v1::WorldDescription& robot);
+// The robot time to allow for each of those.
+double EpisodeSeconds(const v1::WorldDescription& robot);
+// How many of them a trial with `restore` costs, beyond its own.
+int64_t RestoreEpisodes(const v1::WorldDescription& robot);
 
 // The strategy that the experiment names. Fails, with settings that would fit, if the budget is too
 // small for it.
