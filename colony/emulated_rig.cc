@@ -76,7 +76,8 @@ absl::StatusOr<bool> EmulatedRig::Step() {
 
 void EmulatedRig::Place(const box_push::Scene& scene) {
   const box_push::RigidArena::Options options{
-      .push_friction = static_cast<float>(config_.box_push().robot().push_friction())};
+      .push_friction = static_cast<float>(config_.box_push().robot().push_friction()),
+      .wall_friction = arena_.wall_friction};
   bodies_ = std::make_unique<box_push::RigidArena>(arena_, scene, options);
 }
 

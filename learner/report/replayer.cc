@@ -39,7 +39,7 @@ v1::Track TrackOf(const v1::Episode& episode) {
 
 Replayer::Replayer(RunFile& file, const RunHeader& header, const v1::Champion& champion)
     : file_(file), header_(header), champion_(champion), task_(TaskOf(header)) {
-  if (task_ && header.experiment.model().empty() && !header.robot.encoding().has_policy()) {
+  if (task_ && header.experiment.model().empty() && task_->MakeDynamics() == nullptr) {
     model_ = task_->MakeModel(header.robot.simulated());
   }
 }
@@ -85,7 +85,7 @@ absl::StatusOr<std::optional<v1::Episode>> Replayer::Recompute(const v1::Trial& 
 }
 
 absl::Status Replayer::Predict(v1::Trial trial, const v1::Episode& episode, v1::Replay& replay) {
-  if (header_.robot.encoding().has_policy()) {
+  if (!model_ && header_.robot.encoding().has_policy()) {
     return absl::UnavailableError("a model given as Dynamics keeps no traces");
   }
   if (!model_) return absl::UnavailableError("the model is outside Punctuate");

@@ -155,7 +155,9 @@ absl::Status AddChampion(const OpenedRun& run, const ViewOptions& options, const
   const auto controller = ParseController(view.robot().encoding(), text);
   if (!controller.ok()) return run.file->Damaged();
   if (task != nullptr && task->views() != nullptr) {
-    *view.mutable_champion_picture() = task->views()->DrawController(*controller);
+    if (!controller->has_policy()) {
+      *view.mutable_champion_picture() = task->views()->DrawController(*controller);
+    }
   }
   const auto& states = run.checkpoint.robot_states();
   if (options.true_fitness && task != nullptr && run.header.robot_addresses.empty() &&

@@ -215,7 +215,7 @@ absl::StatusOr<std::unique_ptr<RunSetup>> RunSetup::Connect(const v1::Experiment
 absl::Status RunSetup::ChooseSearch() {
   ASSIGN_OR_RETURN(const StrategyKind* kind, FindStrategy(experiment));
   // A few generations would find no policy, whatever the strategy.
-  if (kind->races || (kind->uses_model && dynamics != nullptr)) {
+  if (kind->races || (kind->uses_model && model->Describe().encoding().has_policy())) {
     ChooseRace(model->Describe(), experiment);
     if (!kind->races) experiment.mutable_cma()->clear_restarts();
   }

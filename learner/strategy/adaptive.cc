@@ -200,7 +200,10 @@ class Adaptive : public Strategy {
   }
 
   absl::StatusOr<Decision> StartSearch(bool full) {
-    RETURN_IF_ERROR(search_.Start(full ? 1 : kQuickEffort, state_.searches() + 1));
+    // A policy has too many numbers to learn them afresh for each fit.
+    const bool from_champion = setting_.robot.encoding().has_policy();
+    RETURN_IF_ERROR(search_.Start(full ? 1 : kQuickEffort, state_.searches() + 1,
+                                  from_champion ? state_.champion().controller() : ""));
     state_.set_searches(state_.searches() + 1);
     state_.set_quick_search_due(false);
     if (full) state_.set_searched_at(fit_.episodes());

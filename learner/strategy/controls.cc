@@ -33,8 +33,8 @@ class ModelOnly : public Control {
     Decision decision;
     ASSIGN_OR_RETURN(const auto evaluations,
                      RunOnModel(setting_.model, evolution_.Ask().batch, situation, decision));
-    *decision.generations.emplace_back(evolution_.Tell(FitnessOf(evaluations))).mutable_model() =
-        Summarise(evaluations);
+    *decision.generations.emplace_back(evolution_.Tell(ShapedFitnessOf(evaluations)))
+         .mutable_model() = Summarise(evaluations);
     decision.planned_steps = evolution_.StepsLeft(decision);
     return decision;
   }

@@ -184,10 +184,19 @@ std::vector<double> FitnessOf(std::span<const Evaluation> evaluations) {
   const auto longest = std::ranges::max_element(evaluations, {}, &Evaluation::steps)->steps;
   for (const Evaluation& each : evaluations) {
     fitness.push_back(each.fitness);
-    if (each.passed_limit == 0) continue;
+    // A world that shapes its score has its own idea of what a limit costs.
+    if (each.passed_limit == 0 || each.shaped_fitness) continue;
     // Among those that pass one, the later is better. Ending early may have saved it a cost.
     const double early = 1 - static_cast<double>(each.steps) / static_cast<double>(longest + 1);
     fitness.back() -= spread * (static_cast<double>(each.passed_limit) + 2 * early);
+  }
+  return fitness;
+}
+
+std::vector<double> ShapedFitnessOf(std::span<const Evaluation> evaluations) {
+  std::vector<double> fitness = FitnessOf(evaluations);
+  for (size_t i = 0; i < fitness.size(); ++i) {
+    fitness[i] = evaluations[i].shaped_fitness.value_or(fitness[i]);
   }
   return fitness;
 }

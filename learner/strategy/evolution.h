@@ -92,6 +92,8 @@ inline const char* DriftWarning(const v1::WorldDescription& robot) {
 // To rank by. A policy that passes a limit ranks below one that stays inside.
 std::vector<double> FitnessOf(std::span<const Evaluation> evaluations);
 std::vector<double> FitnessOf(std::span<const RobotTrial> results);
+// The same for a search that is free to go by the world's shaped score, if it has one.
+std::vector<double> ShapedFitnessOf(std::span<const Evaluation> evaluations);
 v1::FitnessSummary Summarise(std::span<const double> fitness);
 v1::FitnessSummary Summarise(std::span<const Evaluation> evaluations);
 // Leaves out trials that were refused, and the summary itself if all were.

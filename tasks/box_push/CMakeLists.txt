@@ -8,10 +8,10 @@ punctuate_library(box_push_kernel SOURCES arena.cc kernel.cc lane_pool.cc DEPS h
 set_target_properties(box_push_kernel PROPERTIES UNITY_BUILD OFF)
 
 punctuate_library(box_push
-  SOURCES episode.cc gaps.cc options.cc simulated_robot.cc
+  SOURCES episode.cc gaps.cc options.cc pilot.cc simulated_robot.cc
           simulator.cc sketch.cc task.cc views.cc
           motion_fit.cc sighting.cc sonar_fit.cc trace_evidence.cc
-  DEPS Eigen3::Eigen box_push_kernel box_push_proto core_task)
+  DEPS Eigen3::Eigen box_push_kernel box_push_proto core_model core_task)
 
 if(PUNCTUATE_COLONY)
   find_package(box2d CONFIG REQUIRED)

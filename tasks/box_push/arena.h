@@ -35,6 +35,16 @@ struct Goal {
   float reach = 0;
 };
 
+// How a network sees the scene.
+struct Sight {
+  // Ticks from a scene to the action that it leads to.
+  int delay = 0;
+  // In simulation: standard deviations, and the share of ticks that have no poses.
+  float position_noise = 0;
+  float heading_noise = 0;
+  float dropout_rate = 0;
+};
+
 struct Arena {
   int SectionOf(const Pose& robot) const;
   // How far the box's corners reach from the centre, along x or y.
@@ -53,12 +63,19 @@ struct Arena {
   float half_side = 0;
   float box_half_side = 0;
   float robot_half_side = 0;
+  // A disc of that radius, in place of the square.
+  bool round_robot = false;
+  // Between a wall and the robot or the box, in simulation.
+  float wall_friction = 0;
   // The episode fails once Reach exceeds this.
   float reach_limit = 0;
   Goal goal;
   // The box's centre starts within this of the arena's centre, along x and y.
   float start_half_side = 0;
   int episode_ticks = 0;
+  // Controllers are networks, and not rule tables.
+  bool networks = false;
+  Sight sight;
 };
 
 }  // namespace punctuate::box_push

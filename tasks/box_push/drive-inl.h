@@ -10,7 +10,7 @@
 
 #include <hwy/highway.h>
 
-#include "tasks/box_push/vectors-inl.h"
+#include "tasks/box_push/walls-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace punctuate::box_push::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
@@ -31,29 +31,45 @@ HWY_INLINE void Command(const Arena& /*arena*/, Slice s) {
          MulAdd(ConvertTo(kReal, s.Draw<3>()), ByAction(s, kTurnNoise), ByAction(s, kTurn))});
 }
 
+template <typename Shape>
 HWY_INLINE void LagAndSlip(const KernelArena& arena, Slice s) {
   const Points asked = s.Pair(kStepNow);
-  const Reals step = MulAdd(s[kLastStep] - asked.x, s[kLag], asked.x);
-  const Reals turn = MulAdd(s[kLastTurn] - asked.y, s[kLag], asked.y);
-  const Flags slipping = s[kBoxDistanceSquared] < All(arena.slipping_squared);
+  const Points last = s.Pair(kLastStep);
+  const auto late = [&](Reals now, Reals before, Reals earlier) HWY_ATTR {
+    return MulAdd(earlier - before, s[kLongerLag], MulAdd(before - now, s[kLag], now));
+  };
+  const Reals step = late(asked.x, last.x, s[kEarlierStep]);
+  const Reals turn = late(asked.y, last.y, s[kEarlierTurn]);
+  s.Put(kEarlierStep, last);
   s.Put(kLastStep, asked);
-  s.Put(kStepNow, {IfThenElse(slipping, step * s[kGrip], step), turn});
+  s.Put(kStepNow, {IfThenElse(Shape::Slipping(arena, s), step * s[kGrip], step), turn});
 }
 
-HWY_INLINE void Turn(const Arena& /*arena*/, Slice s) {
-  s.Put(kRobotCos, Rotated(s.Pair(kRobotCos), Rotation(s[kTurnNow])));
+template <typename Shape>
+HWY_INLINE void Turn(const KernelArena& arena, Slice s) {
+  const Points from = s.Pair(kRobotCos);
+  const Points to = Rotated(from, Rotation(s[kTurnNow]));
+  if constexpr (Shape::kHasCorners) {
+    Flags jammed = JamsOnWall(arena, s, from, to);
+    if (arena.box_meets_walls) jammed = Or(jammed, JamsOnBox(arena, s, from, to));
+    s.Put(kRobotCos, Choose(jammed, from, to));
+    s.Put(kTurned, IfThenZeroElse(jammed, s[kTurnNow]));
+  } else {
+    s.Put(kRobotCos, to);
+  }
 }
 
-// The robot is a disc, and slides along walls.
+template <typename Shape, bool kRoughWalls>
 HWY_INLINE void Move(const Arena& arena, Slice s) {
   const Points facing = s.Pair(kRobotCos);
   const Points from = s.Pair(kRobotX);
-  const Points to =
-      Within({MulAdd(facing.x, s[kStepNow], from.x), MulAdd(facing.y, s[kStepNow], from.y)},
-             All(arena.half_side - arena.robot_half_side));
+  const Reals limit = All(arena.half_side) - Shape::Extent(arena, facing);
+  Points to{MulAdd(facing.x, s[kStepNow], from.x), MulAdd(facing.y, s[kStepNow], from.y)};
+  if constexpr (kRoughWalls) to = DraggedByWalls(arena, from, to, limit);
+  to = Within(to, limit);
   s.Put(kRobotX, to);
   s.Put(kMovedX, to - from);
-  s.Put(kLocalX, Into(s.Pair(kBoxCos), to - s.Pair(kBoxX)));
+  if constexpr (!Shape::kHasCorners) s.Put(kLocalX, Into(s.Pair(kBoxCos), to - s.Pair(kBoxX)));
 }
 
 // Play::Record, for a vector.
@@ -71,14 +87,19 @@ HWY_INLINE Flags CountDown(const Arena& /*arena*/, Slice s) {
 }
 
 // Carries out kAction for the first `count` lanes, as if there were no box.
+template <typename Shape>
 HWY_INLINE void Drive(const KernelArena& arena, Lanes& lanes, int count) {
   if (lanes.effects.lag_or_slip) {
-    ForAll<Command, LagAndSlip>(arena, lanes, count);
+    ForAll<Command, LagAndSlip<Shape>>(arena, lanes, count);
   } else {
     ForAll<Command>(arena, lanes, count);
   }
-  ForAll<Turn, Record>(arena, lanes, count);
-  ForAll<Move>(arena, lanes, count);
+  ForAll<Turn<Shape>, Record>(arena, lanes, count);
+  if (arena.wall_friction > 0) {
+    ForAll<Move<Shape, true>>(arena, lanes, count);
+  } else {
+    ForAll<Move<Shape, false>>(arena, lanes, count);
+  }
 }
 
 }  // namespace punctuate::box_push::HWY_NAMESPACE

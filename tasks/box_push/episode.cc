@@ -9,6 +9,7 @@
 #include <set>
 
 #include "core/measurement.h"
+#include "tasks/box_push/pilot.h"
 
 namespace punctuate::box_push {
 namespace {
@@ -52,14 +53,28 @@ Scene ReadStart(const v1::Trial& trial) {
   return {{value(0), value(1), value(2)}, {value(3), value(4), value(5)}};
 }
 
+// Almost no random network completes an episode, so a search needs credit for part of the way: for
+// reaching the box, and for bringing it nearer to the goal. A quick completion has time in hand for
+// what the model gets wrong.
+double ShapedScore(const Arena& arena, const Play& play) {
+  if (play.completed) return 1.25 - 0.25 * play.ticks / arena.episode_ticks;
+  const double progress = arena.DistanceToGoal(play.start.box) - arena.DistanceToGoal(play.end.box);
+  return (progress - 0.25 * arena.DistanceToBox(play.end.robot, play.end.box)) / arena.half_side;
+}
+
 }  // namespace
 
 v1::WorldDescription DescribeTask(const Arena& arena) {
   v1::WorldDescription description;
   description.set_task(kTaskName);
-  description.mutable_encoding()->set_bits(kControllerBits);
-  for (int section = 0; section < kSections; ++section) {
-    *description.mutable_encoding()->add_genes() = SectionGene(section);
+  v1::Encoding& encoding = *description.mutable_encoding();
+  if (arena.networks) {
+    *encoding.mutable_policy() = NetworkEncoding();
+    AddMeasurement(description, "passed_limit", "1 if the box broke the wall clearance");
+  } else {
+    encoding.set_bits(kControllerBits);
+    for (int section = 0; section < kSections; ++section)
+      *encoding.add_genes() = SectionGene(section);
   }
   const Goal& goal = arena.goal;
   description.set_rules(
@@ -67,6 +82,7 @@ v1::WorldDescription DescribeTask(const Arena& arena) {
                       arena.half_side, arena.box_half_side, arena.robot_half_side,
                       arena.reach_limit, goal.left, goal.right, goal.bottom, goal.top,
                       goal.mirrored, goal.reach, arena.start_half_side, arena.episode_ticks));
+  if (arena.networks) absl::StrAppend(description.mutable_rules(), ", delay ", arena.sight.delay);
   description.set_episodes_per_fitness(kEpisodesPerFitness);
   description.set_binary_score(true);
   AddBehaviour(description, "forward_share", "share of ticks", 0, 1);
@@ -76,6 +92,10 @@ v1::WorldDescription DescribeTask(const Arena& arena) {
       .set_gauge(true);
   AddBehaviour(description, "goal_progress", "m closer to the goal", -arena.half_side / 3,
                arena.half_side / 3);
+  if (arena.networks) {
+    AddMeasurement(description, "shaped_score", "the score, with credit for progress and for speed")
+        .set_shaped_score(true);
+  }
   for (const auto& [name, unit] : kTraceChannels) {
     v1::Quantity& channel = *description.add_trace_channels();
     channel.set_name(name);
@@ -89,7 +109,10 @@ std::array<double, 6> StartValues(const Scene& scene) {
   return {robot.x, robot.y, robot.heading, box.x, box.y, box.heading};
 }
 
-absl::Status CheckStart(const Arena& arena, const v1::Trial& trial) {
+absl::Status CheckPlayable(const Arena& arena, const v1::Trial& trial) {
+  if (arena.networks && trial.script().empty()) {
+    RETURN_IF_ERROR(CheckNetwork(trial.controller().policy()));
+  }
   if (trial.start().empty()) return absl::OkStatus();
   const Scene scene = ReadStart(trial);
   // A start may come from a camera, so a little overlap is allowed.
@@ -114,9 +137,15 @@ Plan MakePlan(const Arena& arena, const v1::Trial& trial) {
   Plan plan{.script = {trial.script().data(), static_cast<size_t>(trial.script_size())},
             .ticks = TicksOf(arena, trial),
             .want_trace = trial.want_trace(),
-            .want_end_headings = trial.want_trace() || arena.goal.IsWall()};
+            .want_end_headings = trial.want_trace() || arena.goal.IsWall() || arena.networks};
   if (!trial.start().empty()) plan.start = ReadStart(trial);
-  if (plan.script.empty()) plan.rules = RulesFromText(trial.controller().bits().data());
+  if (!plan.script.empty()) return plan;
+  if (arena.networks) {
+    plan.policy = &trial.controller().policy();
+    plan.network = MakeNetwork(*plan.policy);
+  } else {
+    plan.rules = RulesFromText(trial.controller().bits().data());
+  }
   return plan;
 }
 
@@ -128,12 +157,16 @@ void Score(const Arena& arena, const Play& play, v1::Episode* episode) {
   const double dx = play.end.box.x - play.start.box.x;
   const double dy = play.end.box.y - play.start.box.y;
   episode->clear_measurements();
+  if (arena.networks) {
+    episode->add_measurements(arena.Judge(play.end.box) == Verdict::kFailed ? 1 : 0);
+  }
   for (const double value :
        {play.forward_ticks * share, play.right_ticks * share, play.near_box_ticks * share,
         std::sqrt(dx * dx + dy * dy),
         double{arena.DistanceToGoal(play.start.box) - arena.DistanceToGoal(play.end.box)}}) {
     episode->add_measurements(value);
   }
+  if (arena.networks) episode->add_measurements(ShapedScore(arena, play));
 }
 
 void SetStart(const Play& play, v1::Episode* episode) {

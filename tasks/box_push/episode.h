@@ -19,13 +19,13 @@ constexpr TrialLimits kTrialLimits = {
 
 std::array<double, 6> StartValues(const Scene& scene);
 
-// Fails if the trial's start is one that the bodies cannot be in.
-absl::Status CheckStart(const Arena& arena, const v1::Trial& trial);
+// Fails if the trial's start is one that the bodies cannot be in, or its policy cannot steer.
+absl::Status CheckPlayable(const Arena& arena, const v1::Trial& trial);
 
 // How many ticks a valid trial may run for.
 int TicksOf(const Arena& arena, const v1::Trial& trial);
 
-// For a valid trial. The plan points into its script.
+// For a valid trial. The plan points into it.
 Plan MakePlan(const Arena& arena, const v1::Trial& trial);
 
 // Sets the outcome, the score, the measurements and the steps.

@@ -57,6 +57,7 @@ constexpr GapEntry kGaps[] = {
     {.name = "worn", .harm = Wear},
     {.name = "damaged", .harm = Damage},
     {.name = "physics", .rigid_bodies = true},
+    {.name = "physics_damaged", .harm = Damage, .rigid_bodies = true},
     {.name = "breaks", .drift = Gap::Drift::kBreaks},
     {.name = "battery", .drift = Gap::Drift::kBattery},
 };

@@ -16,7 +16,8 @@ struct Job {
 
 // The model. Takes jobs from `next_job` on until none is left, and writes each result to the same
 // index of `plays`. Any number of threads may share the three. A result depends on its job alone,
-// and is the same on every processor with fused multiply-add.
+// and is the same on every processor with fused multiply-add. Either no plan has a network, or all
+// have networks of one shape.
 void RunKernel(const Arena& arena, std::span<const Job> jobs, std::span<Play> plays,
                std::atomic<size_t>& next_job);
 

@@ -12,11 +12,6 @@ namespace {
 // Claiming a few jobs at once keeps threads off each other's cache lines.
 constexpr size_t kJobsPerClaim = 6;
 
-// The signed 32-bit value that a uniform draw falls below with this chance.
-int32_t Threshold(double chance) {
-  return static_cast<int32_t>(std::min(chance * 0x1p32 - 0x1p31, 0x1p31 - 1));
-}
-
 bool IsWatched(const Plan& plan) { return plan.want_trace || !plan.script.empty(); }
 
 }  // namespace
@@ -24,6 +19,13 @@ bool IsWatched(const Plan& plan) { return plan.want_trace || !plan.script.empty(
 LanePool::LanePool(const Arena& arena, std::span<const Job> jobs, std::span<Play> plays,
                    std::atomic<size_t>& next_job)
     : arena_(arena), jobs_(jobs), plays_(plays), next_job_(next_job) {
+  if (!jobs.empty() && !jobs[0].plan->network.units.empty()) {
+    const Network& first = jobs[0].plan->network;
+    networks_.units = first.units;
+    networks_.numbers.resize(first.numbers.size());
+    networks_.values.resize(size_t{2} * std::max(std::ranges::max(first.units), kNetworkInputs));
+  }
+  whole_[kDecisions] = kFirstDecisions;
   while (busy_ < kLanes && Load(busy_)) ++busy_;
 }
 
@@ -61,7 +63,8 @@ void LanePool::LoadTrial(const Job& job) {
     real_[kBoxEdgeAside] = real_[kBeamSin] * box_range / 2;
     real_[kSquareness] = std::cos(abilities.steepest_echo + abilities.beam_width / 2);
     whole_[kBoxAsWall] = Threshold(1 - abilities.box_as_wall_rate);
-    real_[kLag] = abilities.response_lag / kTickSeconds;
+    real_[kLag] = std::min(abilities.response_lag / kTickSeconds, 1.0F);
+    real_[kLongerLag] = abilities.response_lag / kTickSeconds - real_[kLag];
     real_[kGrip] = 1 - abilities.push_slip;
     real_[kFriction] = abilities.push_friction;
     whole_[kBoxMiss] = Threshold(abilities.box_miss_rate);
@@ -100,6 +103,7 @@ bool LanePool::Load(int lane) {
   }
   const float distance = arena_.DistanceToBox(play.start.robot, play.start.box);
   real_[kBoxDistanceSquared] = distance * distance;
+  real_[kGap] = distance - arena_.robot_half_side;
   whole_[kBoxMayChange] = -1;
   whole_[kJob] = static_cast<int32_t>(index);
   // Xorshift never leaves 0.
@@ -108,6 +112,9 @@ bool LanePool::Load(int lane) {
   for (int row = 0; row < kLastingRealRows; ++row) lanes_.real[row][lane] = real_[row];
 #pragma GCC unroll 64
   for (int row = 0; row < kLastingWholeRows; ++row) lanes_.whole[row][lane] = whole_[row];
+  for (size_t row = 0; row < networks_.numbers.size(); ++row) {
+    networks_.numbers[row].lanes[lane] = job.plan->network.numbers[row];
+  }
   return true;
 }
 
@@ -143,6 +150,7 @@ void LanePool::Swap(int one, int other) {
 #pragma GCC unroll 64
   for (int row = 0; row < kLastingWholeRows; ++row)
     std::swap(lanes_.whole[row][one], lanes_.whole[row][other]);
+  for (LaneRow& row : networks_.numbers) std::swap(row.lanes[one], row.lanes[other]);
 }
 
 void LanePool::WatchLanes() {

@@ -18,6 +18,7 @@ class LanePool {
            std::atomic<size_t>& next_job);
 
   Lanes& lanes() { return lanes_; }
+  LaneNetworks& networks() { return networks_; }
   int busy() const { return busy_; }
 
   // Between deciding and acting: applies scripts, and records traces.
@@ -45,6 +46,7 @@ class LanePool {
   Scene SceneOf(int lane, bool with_headings) const;
 
   Lanes lanes_{};
+  LaneNetworks networks_;
   const Arena& arena_;
   std::span<const Job> jobs_;
   std::span<Play> plays_;

@@ -1,7 +1,9 @@
 // The kernel's working memory: one episode in each lane, and one array for each quantity.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <vector>
 
 namespace punctuate::box_push {
 
@@ -13,6 +15,11 @@ using LaneSet = uint64_t;
 
 constexpr LaneSet FirstLanes(int count) {
   return count < kLanes ? (LaneSet{1} << count) - 1 : ~LaneSet{0};
+}
+
+// The signed 32-bit value that a uniform draw falls below with this chance.
+constexpr int32_t Threshold(double chance) {
+  return static_cast<int32_t>(std::min(chance * 0x1p32 - 0x1p31, 0x1p31 - 1));
 }
 
 enum RealRow : uint8_t {
@@ -27,9 +34,13 @@ enum RealRow : uint8_t {
   kBoxSin,
   // From the robot's centre, as the last move left it.
   kBoxDistanceSquared,
-  // What the last tick asked of the wheels.
+  // Between a square robot and the box, at the same moment.
+  kGap,
+  // What the last tick asked of the wheels, and the one before it.
   kLastStep,
   kLastTurn,
+  kEarlierStep,
+  kEarlierTurn,
 
   // Abilities. The first four have a row for each action, scaled to one tick.
   kStep,
@@ -45,8 +56,9 @@ enum RealRow : uint8_t {
   kBeamSin,
   // The cosine of the most that the robot may face off a surface's normal and still hear it.
   kSquareness,
-  // The share of a tick for which the wheels still obey the tick before.
+  // The share of a tick for which the wheels still obey the tick before, and the one before that.
   kLag,
+  kLongerLag,
   kGrip,
   kFriction,
   kLastingRealRows,
@@ -54,6 +66,7 @@ enum RealRow : uint8_t {
   // Handed from driving to pushing, so they go along when an episode changes lanes.
   kMovedX = kLastingRealRows,
   kMovedY,
+  kTurned,
   kNormalX,
   kNormalY,
   kNormalLever,
@@ -98,6 +111,8 @@ enum WholeRow : uint8_t {
   kWallMiss,
   // A near box is taken for a wall when its draw is above this.
   kBoxAsWall,
+  // A network's latest actions, two bits each, with the newest lowest.
+  kDecisions,
   // Two bits for each section. There is a row for each of: nothing, box, wall, both.
   kActionTable,
   kLastingWholeRows = kActionTable + 4,
@@ -119,6 +134,20 @@ struct Effects {
   // A near box can pass for a wall.
   bool mistakes = false;
   bool lag_or_slip = false;
+};
+
+// A number for each lane.
+struct alignas(64) LaneRow {
+  float lanes[kLanes];
+};
+
+// The networks of all lanes, which have one shape.
+struct LaneNetworks {
+  // As in Network. Empty if the controllers are rule tables.
+  std::vector<int> units;
+  std::vector<LaneRow> numbers;
+  // Room for the values of two layers.
+  std::vector<LaneRow> values;
 };
 
 struct alignas(64) Lanes {

@@ -113,6 +113,14 @@ absl::StatusOr<Arena> MakeArena(const v1::BoxPush& options) {
   arena.half_side = static_cast<float>(options.arena_side() / 2);
   arena.box_half_side = static_cast<float>(options.box_side() / 2);
   arena.robot_half_side = static_cast<float>(options.robot_side() / 2);
+  arena.round_robot = options.robot_shape() == v1::BoxPush::ROUND;
+  arena.wall_friction = static_cast<float>(options.wall_friction());
+  arena.networks = options.controller() == v1::BoxPush::NETWORK;
+  const v1::BoxPushSimulation& simulation = options.simulation();
+  arena.sight = {static_cast<int>(options.network_delay()),
+                 static_cast<float>(simulation.camera_position_noise()),
+                 static_cast<float>(simulation.camera_heading_noise()),
+                 static_cast<float>(simulation.camera_dropout_rate())};
   const bool may_touch = options.wall_clearance() == 0 || options.goal() == v1::BoxPush::ANY_WALL;
   arena.reach_limit =
       may_touch ? kNever : static_cast<float>(arena.half_side - options.wall_clearance());

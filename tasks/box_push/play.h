@@ -7,7 +7,12 @@
 #include <vector>
 
 #include "tasks/box_push/arena.h"
+#include "tasks/box_push/network.h"
 #include "tasks/box_push/rules.h"
+
+namespace punctuate::v1 {
+class Policy;
+}
 
 namespace punctuate::box_push {
 
@@ -45,7 +50,10 @@ struct Abilities {
 // A trial, decoded.
 struct Plan {
   Rules rules{};
-  // If not empty, the action of each tick, in place of the rules.
+  // In place of the rules, if there is one: as the trial has it, and as the kernel takes it.
+  const v1::Policy* policy = nullptr;
+  Network network;
+  // If not empty, the action of each tick, in place of either.
   std::span<const uint32_t> script;
   std::optional<Scene> start;
   int ticks = 0;

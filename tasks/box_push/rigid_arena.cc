@@ -80,9 +80,9 @@ RigidArena::RigidArena(const Arena& arena, const Scene& start, const Options& op
 
   b2CircleShape disc;
   disc.m_radius = arena.robot_half_side * kUnitsPerMetre;
-  robot_ = options.round_robot ? AddBody(*world_, start.robot, disc, kRobotKilograms, friction)
-                               : AddBody(*world_, start.robot, SquareShape(arena.robot_half_side),
-                                         kRobotKilograms, friction);
+  robot_ = arena.round_robot ? AddBody(*world_, start.robot, disc, kRobotKilograms, friction)
+                             : AddBody(*world_, start.robot, SquareShape(arena.robot_half_side),
+                                       kRobotKilograms, friction);
   b2MotorJointDef wheels;
   wheels.Initialize(floor, robot_);
   wheels.maxForce = kWheelsOnCarpet * kRobotKilograms * kGravity;

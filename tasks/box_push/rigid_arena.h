@@ -15,8 +15,6 @@ namespace punctuate::box_push {
 class RigidArena {
  public:
   struct Options {
-    // A disc, as in the model, in place of the true square.
-    bool round_robot = false;
     // Between the robot and the box.
     float push_friction = 0.4F;
     // Between a wall and either of them.

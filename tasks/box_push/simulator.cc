@@ -26,7 +26,7 @@ Simulator::Simulator(const Arena& arena, const Abilities& abilities, Physics phy
       physics_(physics) {}
 
 absl::Status Simulator::CheckTrial(const v1::Trial& trial) const {
-  return CheckStart(arena_, trial);
+  return CheckPlayable(arena_, trial);
 }
 
 double Simulator::EpisodesPerThread(const v1::Trial& trial) const {
@@ -59,11 +59,7 @@ absl::Status Simulator::PlayAll(std::span<const EpisodeRequest> requests, const 
   }
 
   if (plays_.size() < jobs_.size()) plays_.resize(jobs_.size());
-  std::atomic<size_t> next_job = 0;
-  const auto work = [&](size_t /*thread*/) { physics_(arena_, jobs_, plays_, next_job); };
-  const int threads = std::min(Threads(), static_cast<int>(jobs_.size()));
-  if (threads == 1) work(0);
-  if (threads > 1) InParallel(threads, work);
+  for (size_t first = 0; first < jobs_.size();) first = PlayAlike(first);
 
   v1::Event event;
   v1::Episode* episode = event.mutable_episode();
@@ -74,6 +70,21 @@ absl::Status Simulator::PlayAll(std::span<const EpisodeRequest> requests, const 
     RETURN_IF_ERROR(sink(event));
   }
   return absl::OkStatus();
+}
+
+size_t Simulator::PlayAlike(size_t first) {
+  size_t end = arena_.networks ? first + 1 : jobs_.size();
+  while (end < jobs_.size() && jobs_[end].plan->network.units == jobs_[first].plan->network.units) {
+    ++end;
+  }
+  std::atomic<size_t> next_job = 0;
+  const auto work = [&](size_t /*thread*/) {
+    physics_(arena_, std::span(jobs_).subspan(first, end - first), std::span(plays_).subspan(first),
+             next_job);
+  };
+  const size_t threads = std::min<size_t>(Threads(), end - first);
+  threads == 1 ? work(0) : InParallel(threads, work);
+  return end;
 }
 
 void Simulator::Report(uint64_t /*seed*/, Play& play, v1::Episode* episode) {

@@ -30,6 +30,8 @@ class Simulator : public BatchWorld {
  private:
   absl::Status CheckTrial(const v1::Trial& trial) const override;
   double EpisodesPerThread(const v1::Trial& trial) const override;
+  // Plays the jobs from `first` on, as far as their controllers have one shape. Returns their end.
+  size_t PlayAlike(size_t first);
 
   const Physics physics_;
   // Kept from call to call, to save allocating them.

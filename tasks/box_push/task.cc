@@ -3,8 +3,11 @@
 #include <absl/strings/ascii.h>
 #include <google/protobuf/text_format.h>
 
+#include "core/config.h"
 #include "core/evaluation.h"
+#include "core/model/policy_options.h"
 #include "tasks/box_push/options.h"
+#include "tasks/box_push/pilot.h"
 #include "tasks/box_push/simulated_robot.h"
 #include "tasks/box_push/sketch.h"
 #include "tasks/box_push/trace_evidence.h"
@@ -15,25 +18,33 @@ namespace {
 
 class BoxPushTask : public Task {
  public:
-  BoxPushTask(const v1::Experiment& experiment, const Arena& arena, Gap gap)
+  BoxPushTask(const v1::Experiment& experiment, const Arena& arena, Gap gap, v1::Policy form)
       : options_(experiment.GetExtension(v1::box_push)),
         seed_(experiment.seed()),
         arena_(arena),
-        gap_(std::move(gap)) {}
+        gap_(std::move(gap)),
+        form_(std::move(form)) {
+    if (gap_.rigid_bodies && options_.simulation().square_in_physics()) {
+      robots_arena_.round_robot = false;
+    }
+  }
 
   std::unique_ptr<World> MakeModel(bool robot_is_simulated) const override {
     const v1::BoxPushRobot& robot = robot_is_simulated ? gap_.model : options_.robot();
     v1::WorldDescription description = DescribeTask(arena_);
     description.set_name("model");
     description.set_simulated(true);
-    description.set_compute_seconds(5e-9 * arena_.episode_ticks);
+    // An episode of a good network ends in about half its time.
+    const double tick_seconds = 5e-9 + 1.5e-11 * static_cast<double>(NumbersOf(form_).size());
+    description.set_compute_seconds(tick_seconds * arena_.episode_ticks);
+    if (arena_.networks) *description.mutable_encoding()->mutable_policy()->mutable_form() = form_;
     DescribeParameters(arena_, robot, &description);
     return std::make_unique<Simulator>(arena_, *MakeAbilities(arena_, robot), RunKernel,
                                        std::move(description));
   }
 
   std::unique_ptr<World> MakeSimulatedRobot() const override {
-    return std::make_unique<SimulatedRobot>(arena_, gap_, options_.simulation());
+    return std::make_unique<SimulatedRobot>(robots_arena_, gap_, options_.simulation());
   }
 
   std::unique_ptr<Evidence> ReadTraces(std::span<const v1::Episode> episodes) const override {
@@ -54,7 +65,7 @@ class BoxPushTask : public Task {
     trial.set_episodes(episodes);
     double total = 0;
     for (const double time : times) {
-      Simulator robot(arena_, *MakeAbilities(arena_, gap_.RobotAt(time)), PhysicsOf(gap_),
+      Simulator robot(robots_arena_, *MakeAbilities(arena_, gap_.RobotAt(time)), PhysicsOf(gap_),
                       DescribeTask(arena_));
       ASSIGN_OR_RETURN(const std::vector<Evaluation> evaluations, Evaluate(robot, batch, stop));
       total += evaluations[0].fitness;
@@ -66,6 +77,16 @@ class BoxPushTask : public Task {
   absl::StatusOr<std::string> TrueRobotKey(const std::string& robot_state) const override {
     ASSIGN_OR_RETURN(const int64_t milliseconds, ReadClock(robot_state));
     std::string key = DescribeTask(arena_).rules() + (gap_.rigid_bodies ? " Box2D" : "");
+    // What a key leaves out is as in format 1: a disc at smooth walls, or a square in Box2D.
+    if (robots_arena_.round_robot == gap_.rigid_bodies) {
+      absl::StrAppend(&key, robots_arena_.round_robot ? " round" : " square");
+    }
+    if (arena_.wall_friction > 0) absl::StrAppend(&key, " walls ", arena_.wall_friction);
+    if (arena_.networks) {
+      const Sight& sight = arena_.sight;
+      absl::StrAppend(&key, " camera ", sight.position_noise, " ", sight.heading_noise, " ",
+                      sight.dropout_rate);
+    }
     for (const double time : gap_.TestTimes(static_cast<double>(milliseconds) / 1000)) {
       // Not DebugString, which newer Protobuf varies from process to process.
       google::protobuf::TextFormat::Printer printer;
@@ -78,16 +99,22 @@ class BoxPushTask : public Task {
   }
 
   const TaskViews* views() const override { return &views_; }
-  const ArduinoExport* arduino_export() const override { return &sketch_; }
+  const ArduinoExport* arduino_export() const override {
+    return arena_.networks ? nullptr : &sketch_;
+  }
   std::string Explain(const v1::Controller& controller) const override {
-    return RulesTable(controller);
+    return arena_.networks ? "" : RulesTable(controller);
   }
 
  private:
   const v1::BoxPush options_;
   const uint64_t seed_;
   const Arena arena_;
+  // The same, as the simulated robot is in it.
+  Arena robots_arena_ = arena_;
   const Gap gap_;
+  // Of networks.
+  const v1::Policy form_;
   const Views views_{arena_};
   const Sketch sketch_;
 };
@@ -100,7 +127,16 @@ absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Experiment& experiment)
   ASSIGN_OR_RETURN(Gap gap, MakeGap(experiment.gap(), options, experiment.seed()));
   RETURN_IF_ERROR(MakeAbilities(arena, options.robot()).status());
   RETURN_IF_ERROR(MakeAbilities(arena, gap.model).status());
-  return std::make_unique<BoxPushTask>(experiment, arena, std::move(gap));
+  v1::Policy form;
+  if (arena.networks) {
+    ASSIGN_OR_RETURN(form, FormFor(NetworkEncoding(), experiment.controller()));
+    if (const absl::Status usable = CheckNetwork(form); !usable.ok()) {
+      const char* key =
+          experiment.controller().start().empty() ? "controller.form" : "controller.start";
+      return BadOptionStatus(key, absl::StrCat(key, ": ", usable.message()));
+    }
+  }
+  return std::make_unique<BoxPushTask>(experiment, arena, std::move(gap), std::move(form));
 }
 
 }  // namespace punctuate::box_push

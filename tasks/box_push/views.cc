@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/picture.h"
 #include "tasks/box_push/episode.h"
@@ -15,12 +16,12 @@ constexpr const char* kActionNames[] = {"forward", "left", "right"};
 constexpr const char* kActionArrows[] = {"↑ ", "← ", "→ "};
 constexpr const char* kActionColours[] = {picture::kGreen, picture::kBlue, picture::kOrange};
 
-struct Sight {
+struct Echoes {
   const char* name;
   bool box;
   bool wall;
 };
-constexpr Sight kSights[] = {
+constexpr Echoes kEchoes[] = {
     {"Box", true, false}, {"Wall", false, true}, {"Both", true, true}, {"Nothing", false, false}};
 
 picture::Bounds AboutOrigin(float half_side) {
@@ -70,7 +71,18 @@ v1::Picture DrawFloor(const Arena& arena) {
   return floor;
 }
 
-// In a cell one unit square, with a heading and then a row for each sight.
+void MakeRound(float radius, v1::Polygon& outline) {
+  constexpr int kSides = 24;
+  outline.clear_x();
+  outline.clear_y();
+  for (int i = 0; i < kSides; ++i) {
+    const float angle = 2 * std::numbers::pi_v<float> * static_cast<float>(i) / kSides;
+    outline.add_x(radius * std::cos(angle));
+    outline.add_y(radius * std::sin(angle));
+  }
+}
+
+// In a cell one unit square, with a heading and then a row for each set of echoes.
 void DrawSection(const Rules& rules, uint8_t section, v1::Picture& drawing) {
   constexpr float kMargin = 0.015F;
   constexpr float kRow = 0.186F;
@@ -84,13 +96,13 @@ void DrawSection(const Rules& rules, uint8_t section, v1::Picture& drawing) {
   v1::Label& heading = *drawing.add_labels() =
       picture::Label(left + 0.05F, y, absl::StrCat("Section ", section + 1));
   heading.set_bold(true);
-  for (const Sight& sight : kSights) {
+  for (const Echoes& heard : kEchoes) {
     y -= kRow;
-    const auto action = static_cast<int>(rules.Decide(section, sight.box, sight.wall));
+    const auto action = static_cast<int>(rules.Decide(section, heard.box, heard.wall));
     *drawing.add_polygons() =
         picture::Filled({left + 0.45F, left + 0.97F, y - 0.43F * kRow, y + 0.43F * kRow},
                         kActionColours[action], 0.2F);
-    *drawing.add_labels() = picture::Label(left + 0.05F, y, sight.name, picture::kGrey);
+    *drawing.add_labels() = picture::Label(left + 0.05F, y, heard.name, picture::kGrey);
     *drawing.add_labels() =
         picture::Label(left + 0.47F, y, absl::StrCat(kActionArrows[action], kActionNames[action]));
   }
@@ -112,6 +124,7 @@ v1::Scene Views::DrawScene() const {
   v1::Scene scene;
   *scene.mutable_floor() = DrawFloor(arena_);
   *scene.mutable_robot() = picture::Outlined(AboutOrigin(arena_.robot_half_side), {});
+  if (arena_.round_robot) MakeRound(arena_.robot_half_side, *scene.mutable_robot());
   v1::Scene::Object& box = *scene.add_objects();
   box.set_name("box");
   *box.mutable_outline() = picture::Filled(AboutOrigin(arena_.box_half_side), "#c9a36b", 0.55F);

@@ -300,7 +300,7 @@ TEST_F(KernelTest, AgreesWithBox2DOnSimplePushes) {
                           {{-0.45F, -0.1F, 0.3F}, {0, 0, 0}}, {{-0.5F, 0, 0}, {0, 0, 0.3F}},
                           {{0.3F, 0, 0}, {0.78F, 0, 0.15F}},  {{0.7F, -0.46F, 1.3F}, {0.9F, 0, 0}}};
   for (const Scene& start : starts) {
-    RigidArena bodies(arena, start, {.round_robot = true, .wall_friction = 0});
+    RigidArena bodies(arena, start, {.wall_friction = 0});
     for (int tick = 0; tick < 20; ++tick) bodies.Drive(0.17F, 0, kTickSeconds);
     const Pose theirs = bodies.scene().box;
     const Pose ours = Repeat(Action::kForward, 20, start).end.box;

@@ -4,7 +4,7 @@ endif()
 add_subdirectory(link)
 
 punctuate_library(arduino_robot
-  SOURCES arduino_robot.cc devices.cc help.cc moves.cc referee.cc
+  SOURCES arduino_robot.cc devices.cc help.cc moves.cc referee.cc steering.cc
           bring_up/bring_up.cc bring_up/clear_spot.cc bring_up/config_edit.cc bring_up/consent.cc
           bring_up/findings.cc bring_up/latency.cc bring_up/sonars.cc bring_up/timed_move.cc
           bring_up/wheels.cc

@@ -43,7 +43,7 @@ class ArduinoWorld : public HardwareWorld {
 
  private:
   absl::Status CheckTrial(const v1::Trial& trial) const override {
-    return box_push::CheckStart(arena_, trial);
+    return box_push::CheckPlayable(arena_, trial);
   }
 
   void BringToRest() override { devices_.BringToRest(); }

@@ -7,6 +7,7 @@
 
 #include "core/config_value.h"
 #include "executor/robots/arduino/referee.h"
+#include "executor/robots/arduino/steering.h"
 #include "tasks/box_push/episode.h"
 
 namespace punctuate::arduino {
@@ -52,6 +53,7 @@ Perform OrderFor(const box_push::Plan& plan) {
   for (const uint32_t action : plan.script.first(plan.script.empty() ? 0 : plan.ticks)) {
     perform.script.push_back(static_cast<box_push::Action>(action));
   }
+  if (plan.policy != nullptr) perform.script.assign(plan.ticks, box_push::kFirstAction);
   return perform;
 }
 
@@ -80,6 +82,8 @@ absl::StatusOr<box_push::Play> PlayEpisode(Devices& devices, const Arena& arena,
   const auto tell_section = [&] {
     devices.board().SetSection(arena.SectionOf(devices.sighting().scene.robot));
   };
+  std::optional<Steering> steering;
+  if (plan.policy != nullptr) steering.emplace(arena, *plan.policy, devices.sighting());
   tell_section();
   devices.board().Give(OrderFor(plan));
   const double began = devices.Now();
@@ -90,6 +94,7 @@ absl::StatusOr<box_push::Play> PlayEpisode(Devices& devices, const Arena& arena,
     for (const Frame& frame : news.frames) RETURN_IF_ERROR(referee.Add(frame));
     RETURN_IF_ERROR(devices.CheckSight());
     tell_section();
+    if (steering) steering->Follow(news, devices.Now(), devices.board());
     for (; shown < referee.seen_ticks(); ++shown) {
       v1::Event event;
       box_push::AppendRow(shown, referee.TickAt(shown), event.mutable_live());
@@ -107,6 +112,12 @@ absl::StatusOr<box_push::Play> PlayEpisode(Devices& devices, const Arena& arena,
   }
   ASSIGN_OR_RETURN(const std::vector<Frame> frames, devices.Complete(Halt{}, stop));
   for (const Frame& frame : frames) RETURN_IF_ERROR(referee.Add(frame));
+  if (steering && steering->LateShare() > 0.25) {
+    spdlog::warn(
+        "The camera's poses came too late for {:.0f}% of the network's ticks; raise "
+        "box_push.network_delay",
+        100 * steering->LateShare());
+  }
   if (referee.stalled()) RETURN_IF_ERROR(CheckWheels(devices, arena, stop));
   return referee.Finish(plan.want_trace);
 }

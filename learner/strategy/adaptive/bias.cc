@@ -45,7 +45,9 @@ Bias::Sizes Bias::SizesOfBinaryScores() const {
   const double noise = std::pow(robot_.episodes_per_fitness(), 2) * rate * (1 - rate);
   // Scores alone show less of a misfit than traces do.
   const double size = (robot_.trace_channels().empty() ? 2.5 : 0.8) * misfit_;
-  const double shared = noise * std::pow(std::clamp(size, 0.016, 0.25), 2);
+  // A search over a policy's many weights exploits errors that are too small to show in traces.
+  const double least = robot_.encoding().has_policy() ? 0.05 : 0.016;
+  const double shared = noise * std::pow(std::clamp(size, least, 0.25), 2);
   // Controllers good enough to be compared are mostly hurt or helped alike.
   return {.noise = noise,
           .shared = shared,

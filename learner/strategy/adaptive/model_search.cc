@@ -24,13 +24,19 @@ void AddRunnersUp(const v1::Batch& generation, std::span<const double> fitness,
 
 }  // namespace
 
-absl::Status ModelSearch::Start(double effort, uint32_t number) {
+absl::Status ModelSearch::Start(double effort, uint32_t number, const std::string& start) {
   v1::Experiment experiment = WithEffort(setting_.experiment, setting_.model.Describe(), effort);
   experiment.set_seed(Derive(experiment.seed(), number));
+  if (!start.empty()) {
+    experiment.mutable_cma()->clear_start();
+    experiment.mutable_controller()->clear_start();
+    experiment.mutable_controller()->add_start(start);
+  }
   Setting setting{experiment, setting_.model, setting_.robot};
   setting.refusals = setting_.refusals;
   ASSIGN_OR_RETURN(evolution_, Evolution::Start(setting));
   effort_ = effort;
+  start_ = start;
   generations_ = experiment.generations();
   return absl::OkStatus();
 }
@@ -47,11 +53,13 @@ absl::StatusOr<ModelSearch::Progress> ModelSearch::Step(const v1::FittedModel& f
   ASSIGN_OR_RETURN(const auto evaluations, RunOnModel(setting_.model, batch, situation, decision));
   std::vector<double> on_model = FitnessOf(evaluations);
   std::vector<double> corrected(on_model.size());
+  std::vector<double> shaped = ShapedFitnessOf(evaluations);
   for (size_t i = 0; i < corrected.size(); ++i) {
     corrected[i] =
         bias.Correct(on_model[i], BehaviourOf(setting_.model.Describe(), evaluations[i]));
+    shaped[i] = corrected[i] + (shaped[i] - on_model[i]);
   }
-  v1::Generation& record = decision.generations.emplace_back(evolution_->Tell(corrected));
+  v1::Generation& record = decision.generations.emplace_back(evolution_->Tell(shaped));
   record.set_number(number);
   *record.mutable_model() = Summarise(on_model);
   *record.mutable_corrected() = Summarise(corrected);
@@ -78,14 +86,15 @@ v1::ModelSearchState ModelSearch::Save() const {
   v1::ModelSearchState state;
   if (!running()) return state;
   state.set_effort(effort_);
+  state.set_start(start_);
   state.set_evolution(evolution_->Save());
   return state;
 }
 
 bool ModelSearch::Restore(const v1::ModelSearchState& state, uint32_t number) {
   evolution_.reset();
-  return state.effort() == 0 ||
-         (Start(state.effort(), number).ok() && evolution_->Restore(state.evolution()));
+  return state.effort() == 0 || (Start(state.effort(), number, state.start()).ok() &&
+                                 evolution_->Restore(state.evolution()));
 }
 
 }  // namespace punctuate

@@ -14,8 +14,9 @@ class ModelSearch {
   // `setting` must outlive it.
   explicit ModelSearch(const Setting& setting) : setting_(setting) {}
 
-  // `effort` is a share of a full search's. Each `number` gives another random stream.
-  absl::Status Start(double effort, uint32_t number);
+  // `effort` is a share of a full search's. Each `number` gives another random stream. `start` is
+  // a controller's text, which replaces the experiment's own starts, or empty.
+  absl::Status Start(double effort, uint32_t number, const std::string& start);
   bool running() const { return evolution_.has_value(); }
 
   struct Progress {
@@ -37,6 +38,7 @@ class ModelSearch {
  private:
   const Setting& setting_;
   double effort_ = 0;
+  std::string start_;
   uint32_t generations_ = 0;
   std::optional<Evolution> evolution_;
 };

@@ -69,8 +69,8 @@ class CoevolvedModel : public Strategy {
     ASSIGN_OR_RETURN(const auto evaluations,
                      RunOnModel(setting_.model, batch, situation, decision));
     const std::vector<double> fitness = FitnessOf(evaluations);
-    *decision.generations.emplace_back(evolution_.Tell(fitness)).mutable_model() =
-        Summarise(fitness);
+    *decision.generations.emplace_back(evolution_.Tell(ShapedFitnessOf(evaluations)))
+         .mutable_model() = Summarise(fitness);
 
     // Controllers that behave differently tell the causes of a poor score apart.
     const int64_t episodes =

@@ -25,8 +25,8 @@ class Randomized : public Strategy {
     const v1::Batch batch = Randomize(evolution_.Ask().batch, evolution_.generation() + 1);
     ASSIGN_OR_RETURN(const auto evaluations,
                      RunOnModel(setting_.model, batch, situation, decision));
-    *decision.generations.emplace_back(evolution_.Tell(FitnessOf(evaluations))).mutable_model() =
-        Summarise(evaluations);
+    *decision.generations.emplace_back(evolution_.Tell(ShapedFitnessOf(evaluations)))
+         .mutable_model() = Summarise(evaluations);
     decision.planned_steps = evolution_.StepsLeft(decision);
     return decision;
   }

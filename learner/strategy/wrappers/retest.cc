@@ -119,7 +119,7 @@ class Retest : public Strategy {
     while (evolution.generations_left() > 0) {
       ASSIGN_OR_RETURN(const auto evaluations,
                        RunOnModel(setting_.model, evolution.Ask().batch, situation, decision));
-      evolution.Tell(FitnessOf(evaluations));
+      evolution.Tell(ShapedFitnessOf(evaluations));
     }
     return evolution.best();
   }

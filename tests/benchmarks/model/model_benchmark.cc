@@ -14,6 +14,7 @@
 #include "tasks/box_push/options.h"
 #include "tasks/box_push/rigid_simulator.h"
 #include "tasks/box_push/simulator.h"
+#include "tests/benchmarks/model/controllers.h"
 #include "tests/benchmarks/model/enki_peer.h"
 #include "tests/support/matchers.h"
 #include "tests/support/process.h"
@@ -21,8 +22,6 @@
 namespace punctuate::box_push {
 namespace {
 
-// Forward if the box is seen, else left.
-constexpr char kSeeker[] = "1000001000001000001000001000001000001000001000001000000000000000";
 // The champion of `learn examples/box_push.yaml --gap large --budget 20m --seed 1001`.
 constexpr char kEvolved[] = "0010101000000010101000001000001000000010101000001000101010001010";
 
@@ -37,10 +36,8 @@ v1::Batch Variations(const Workload& workload, int episodes) {
   Random random(1);
   v1::Batch batch;
   for (int i = 0; i < 100; ++i) {
-    std::string bits = workload.controller;
-    for (char& bit : bits) bit ^= random.Chance(workload.flip_rate) ? 1 : 0;
     v1::Trial& trial = *batch.add_trials();
-    trial.mutable_controller()->set_bits(bits);
+    trial.mutable_controller()->set_bits(Flipped(workload.controller, workload.flip_rate, random));
     trial.set_seed(random.Bits());
     trial.set_episodes(episodes);
   }
@@ -165,12 +162,11 @@ void AddAll(RatioReporter& reporter) {
   // What the adaptive strategy runs: fitted robots have a little of every flaw.
   Workload fitted{.name = "fitted", .controller = kEvolved, .flip_rate = 0.03};
   v1::BoxPushRobot& robot = *fitted.options.mutable_robot();
-  robot.set_steepest_echo(1.2);
-  robot.set_box_as_wall_rate(0.01);
-  robot.set_response_lag(0.01);
+  robot.set_response_lag(0.105);
   robot.set_push_slip(0.05);
 
   AddOneThread(usual, reporter);
+  AddOneThread({.name = "disc", .options = IdealDisc({})}, reporter);
   AddOneThread(paper, reporter);
   AddThreadsAndLearning(paper, {SourcePath("examples/box_push_paper.yaml")}, reporter);
   AddOneThread(fitted, reporter);

@@ -1,6 +1,7 @@
 punctuate_library(reset_trials SOURCES reset_trials.cc DEPS arduino_robot)
 punctuate_program(reset_benchmark SOURCES reset_benchmark.cc DEPS reset_trials tasks)
-set_target_properties(reset_benchmark PROPERTIES
+punctuate_program(pushing_benchmark SOURCES pushing_benchmark.cc DEPS arduino_robot test_support)
+set_target_properties(pushing_benchmark reset_benchmark PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 punctuate_test(arduino_robot_test

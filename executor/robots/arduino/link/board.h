@@ -80,6 +80,9 @@ class Board {
   // The section that a Perform decides by. Set it before giving one, and whenever it changes.
   virtual void SetSection(int section) = 0;
 
+  // Changes the script of the Perform in progress, from the tick with this index to its end.
+  virtual void Steer(int tick, box_push::Action action) = 0;
+
   // Serves the link until the clock reaches `until`. Fails with ABORTED if the board has rebooted,
   // and with UNAVAILABLE if the port has gone or the board has not answered for three seconds.
   virtual absl::StatusOr<BoardNews> Wait(double until) = 0;

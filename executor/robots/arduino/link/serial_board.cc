@@ -58,6 +58,13 @@ class SerialBoard : public Board {
     if (std::exchange(section_, section) != section) repeat_at_ = 0;
   }
 
+  void Steer(int tick, box_push::Action action) override {
+    std::vector<box_push::Action>& script = std::get<Perform>(order_).script;
+    if (tick >= std::ssize(script) || script[tick] == action) return;
+    std::fill(script.begin() + tick, script.end(), action);
+    repeat_at_ = 0;
+  }
+
   absl::StatusOr<BoardNews> Wait(double until) override {
     if (failure_.ok()) failure_ = Serve(until);
     RETURN_IF_ERROR(failure_);

@@ -1,0 +1,11 @@
+# Box pushing by a small network that sees the camera's poses as well as the sonars.
+task: box_push
+gap: physics
+budget: 20m
+
+box_push:
+  controller: network
+
+controller:
+  hidden_units: 8
+  computing: 20s
