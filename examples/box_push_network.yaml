@@ -9,3 +9,6 @@ box_push:
 controller:
   hidden_units: 8
   computing: 20s
+
+cma:
+  episodes: 24  # Enough to tell networks apart that seldom fail.

@@ -67,6 +67,8 @@ struct Arena {
   bool round_robot = false;
   // Between a wall and the robot or the box, in simulation.
   float wall_friction = 0;
+  // The kernel takes the box's limit surface for an ellipsoid.
+  bool ellipsoid = false;
   // The episode fails once Reach exceeds this.
   float reach_limit = 0;
   Goal goal;

@@ -54,10 +54,14 @@ Scene ReadStart(const v1::Trial& trial) {
 }
 
 // Almost no random network completes an episode, so a search needs credit for part of the way: for
-// reaching the box, and for bringing it nearer to the goal. A quick completion has time in hand for
-// what the model gets wrong.
+// reaching the box, and for bringing it nearer to the goal. Later, failures are too rare to learn
+// from, so a completion counts for more if it had room and time to spare.
 double ShapedScore(const Arena& arena, const Play& play) {
-  if (play.completed) return 1.25 - 0.25 * play.ticks / arena.episode_ticks;
+  if (play.completed) {
+    const double time = static_cast<double>(play.ticks) / arena.episode_ticks;
+    const double leeway = std::min(arena.reach_limit - arena.Reach(play.end.box), arena.half_side);
+    return 1 + 0.7 * leeway / (leeway + 0.4 * arena.box_half_side) - 0.3 * time * time;
+  }
   const double progress = arena.DistanceToGoal(play.start.box) - arena.DistanceToGoal(play.end.box);
   return (progress - 0.25 * arena.DistanceToBox(play.end.robot, play.end.box)) / arena.half_side;
 }
@@ -93,7 +97,8 @@ v1::WorldDescription DescribeTask(const Arena& arena) {
   AddBehaviour(description, "goal_progress", "m closer to the goal", -arena.half_side / 3,
                arena.half_side / 3);
   if (arena.networks) {
-    AddMeasurement(description, "shaped_score", "the score, with credit for progress and for speed")
+    AddMeasurement(description, "shaped_score",
+                   "the score, with credit for progress and for room to spare")
         .set_shaped_score(true);
   }
   for (const auto& [name, unit] : kTraceChannels) {

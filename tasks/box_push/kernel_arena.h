@@ -41,9 +41,9 @@ struct KernelArena : Arena {
   float overlapping_squared = LeastSquareOf(robot_half_side);
   float slipping_squared = LeastSquareOf(robot_half_side + kSlippingGap);
   float near_squared = LeastSquareOf(robot_half_side + kNearBoxMargin);
-  // Quasi-static pushing with an ellipsoidal limit surface (Lynch, Maekawa and Tanie 1992): a push
-  // f at the point q moves the box by f, and turns it by (q x f) / c^2. For a square with even
-  // support, c^2 = half side^2 / 3 is exact in the limit of a push through the centre.
+  // Quasi-static pushing (Lynch, Maekawa and Tanie 1992): a push f at the point q moves the box by
+  // f, and turns it by (q x f) / c^2. For a square with even support, c^2 = half side^2 / 3 in the
+  // limit of a push through the centre. An ellipsoidal limit surface keeps that for every push.
   float spin_per_lever = 3 / (box_half_side * box_half_side);
   // With a clearance, an episode ends before the box can reach a wall.
   bool box_meets_walls = reach_limit > half_side - robot_half_side;

@@ -88,6 +88,7 @@ enum RealRow : uint8_t {
   kSlide,
   kNormalPush,
   kTangentPush,
+  kBoxTurn,
   kOldBoxX,
   kOldBoxY,
   kOldBoxCos,

@@ -65,8 +65,13 @@ HWY_INLINE void MakeInputs(const KernelArena& arena, const Scenes& seen, Flags b
   const Points box_way = to_box * (All(1) / box_distance);
   // The way in which a square push on the best side moves the box.
   const Points push_way = OutOf(seen.axis, ClosestAxis(Into(seen.axis, goal_way)));
-  for (const Points& pair : {Into(seen.facing, box_way), Into(seen.facing, goal_way),
-                             Into(seen.facing, push_way), Into(goal_way, box_way)}) {
+  // To the nearest wall, and 0 from half a side away.
+  const Reals wall_gap = (All(arena.half_side) - Farthest(seen.robot)) * per_side;
+  const Points wall_way =
+      ClosestAxis(seen.robot) * Max(NegMulAdd(wall_gap, All(4), All(2)), Zero(kReal));
+  for (const Points& pair :
+       {Into(seen.facing, box_way), Into(seen.facing, goal_way), Into(seen.facing, push_way),
+        Into(seen.facing, wall_way), Into(goal_way, box_way)}) {
     take(pair.x);
     take(pair.y);
   }
@@ -74,6 +79,9 @@ HWY_INLINE void MakeInputs(const KernelArena& arena, const Scenes& seen, Flags b
   take(Cross(push_way, goal_way));
   take(box_distance - All(1));
   take(goal_distance - All(0.5F));
+  const Reals reach = Farthest(seen.box) + SquareExtent(arena.box_half_side, seen.axis);
+  const Reals leeway = (All(std::min(arena.reach_limit, arena.half_side)) - reach) * per_side;
+  take(NegMulAdd(leeway, All(2), All(1)));
   take(IfThenElseZero(box_seen, All(1)));
   take(IfThenElseZero(wall_seen, All(1)));
   take(PendingTurn(arena, decisions));

@@ -10,7 +10,7 @@
 
 namespace punctuate::box_push {
 
-constexpr int kNetworkInputs = 15;
+constexpr int kNetworkInputs = 18;
 // The one output turns the robot left above this, and right below its negative.
 constexpr float kSteeringBand = 1.0F / 3;
 // Until its first decision takes effect. Every start leaves room to turn on the spot.

@@ -115,6 +115,7 @@ absl::StatusOr<Arena> MakeArena(const v1::BoxPush& options) {
   arena.robot_half_side = static_cast<float>(options.robot_side() / 2);
   arena.round_robot = options.robot_shape() == v1::BoxPush::ROUND;
   arena.wall_friction = static_cast<float>(options.wall_friction());
+  arena.ellipsoid = options.ellipsoidal_pushing();
   arena.networks = options.controller() == v1::BoxPush::NETWORK;
   const v1::BoxPushSimulation& simulation = options.simulation();
   arena.sight = {static_cast<int>(options.network_delay()),

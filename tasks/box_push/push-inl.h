@@ -22,18 +22,31 @@ HWY_INLINE Flags FindContact(const KernelArena& arena, Slice s) {
   return Or(Shape::FindContact(arena, s), AsFlags(s[kBoxMayChange]));
 }
 
-// Finds the push that makes the contact stick, then limits it to the friction cone.
+// Finds the push that makes the contact stick, then limits it to the friction cone. The box moves
+// by kNormalPush, and turns by kBoxTurn.
+template <bool kEllipsoid>
 HWY_INLINE void SolvePush(const KernelArena& arena, Slice s) {
-  const Reals normal_spin = s[kNormalLever] * All(arena.spin_per_lever);
-  const Reals nn = MulAdd(normal_spin, s[kNormalLever], All(1));
-  const Reals nt = normal_spin * s[kTangentLever];
-  const Reals tt = MulAdd(s[kTangentLever] * All(arena.spin_per_lever), s[kTangentLever], All(1));
+  const Points levers = s.Pair(kNormalLever);
+  Reals spin = All(arena.spin_per_lever);
+  const Reals nn = MulAdd(levers.x * spin, levers.x, All(1));
+  const Reals nt = levers.x * spin * levers.y;
+  const Reals tt = MulAdd(levers.y * spin, levers.y, All(1));
   const Reals sticking_normal = Max(NegMulAdd(nt, s[kSlide], tt * s[kDepth]), All(1e-12F));
   const Reals sticking_tangent = NegMulAdd(nt, s[kDepth], nn * s[kSlide]);
   const Reals ratio = Within(sticking_tangent / sticking_normal, s[kFriction]);
+  Reals giving = MulAdd(ratio, nt, nn);
+  if constexpr (!kEllipsoid) {
+    // Summing friction over a square's base shows that c^2 grows with the push's arm: to within 5%,
+    // by its own size for each half side.
+    const Reals arm = MulAdd(ratio, levers.y, levers.x);
+    spin = spin / MulAdd(Abs(arm), All(1 / arena.box_half_side), All(1));
+    giving = MulAdd(levers.x * spin, arm, All(1));
+  }
   // With high friction near a corner, the divisor tends to 0 as the depth does.
-  const Reals push = s[kDepth] / Max(MulAdd(ratio, nt, nn), All(0.1F));
-  s.Put(kNormalPush, {push, push * ratio});
+  const Reals normal_push = s[kDepth] / Max(giving, All(0.1F));
+  const Points push{normal_push, normal_push * ratio};
+  s.Put(kNormalPush, push);
+  s.Put(kBoxTurn, Dot(levers, push) * spin);
 }
 
 HWY_INLINE void RememberBox(const Arena& /*arena*/, Slice s) {
@@ -41,13 +54,12 @@ HWY_INLINE void RememberBox(const Arena& /*arena*/, Slice s) {
   s.Put(kOldBoxCos, s.Pair(kBoxCos));
 }
 
-HWY_INLINE void Push(const KernelArena& arena, Slice s) {
+HWY_INLINE void Push(const Arena& /*arena*/, Slice s) {
   const Points push = s.Pair(kNormalPush);
   const Points box = s.Pair(kBoxX);
   const Points axis = s.Pair(kBoxCos);
   s.Put(kBoxX, box + OutOf(s.Pair(kNormalX), push));
-  s.Put(kBoxCos,
-        Rotated(axis, Rotation(Dot(s.Pair(kNormalLever), push) * All(arena.spin_per_lever))));
+  s.Put(kBoxCos, Rotated(axis, Rotation(s[kBoxTurn])));
 }
 
 // Arena::Judge, for a vector. Flags the lanes whose episode is decided.
@@ -72,7 +84,11 @@ HWY_INLINE Flags Judge(const Arena& arena, Slice s) {
 template <typename Shape>
 HWY_INLINE LaneSet PushAndJudge(const KernelArena& arena, Lanes& lanes, int count) {
   ForAll<Shape::DescribeContact>(arena, lanes, count);
-  ForAll<SolvePush>(arena, lanes, count);
+  if (arena.ellipsoid) {
+    ForAll<SolvePush<true>>(arena, lanes, count);
+  } else {
+    ForAll<SolvePush<false>>(arena, lanes, count);
+  }
   if (arena.box_meets_walls) {
     ForAll<RememberBox, Push>(arena, lanes, count);
     ForAll<StopAtWalls<Shape>>(arena, lanes, count);

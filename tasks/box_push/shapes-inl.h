@@ -173,7 +173,8 @@ struct Square {
     const Reals slide = MulAdd(s[kTurned], along - robot.x, Cross(normal, s.Pair(kMovedX)));
     const Reals push = Max(central_depth, All(1e-9F));
     const Reals drag = Within(MulAdd(slope, along, slide), s[kFriction] * push);
-    const Reals balanced = MulAdd(along, drag, slope * All(1 / arena.spin_per_lever)) / push;
+    const Reals balanced =
+        MulAdd(along * drag, All(arena.spin_per_lever), slope) / (push * All(arena.spin_per_lever));
     const Reals across = Min(Max(balanced, low), high);
     s.Put(kNormalX, normal);
     s.Put(kNormalLever, {Neg(across), along});

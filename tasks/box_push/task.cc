@@ -82,6 +82,7 @@ class BoxPushTask : public Task {
       absl::StrAppend(&key, robots_arena_.round_robot ? " round" : " square");
     }
     if (arena_.wall_friction > 0) absl::StrAppend(&key, " walls ", arena_.wall_friction);
+    if (!arena_.ellipsoid && !gap_.rigid_bodies) absl::StrAppend(&key, " exact pushing");
     if (arena_.networks) {
       const Sight& sight = arena_.sight;
       absl::StrAppend(&key, " camera ", sight.position_noise, " ", sight.heading_noise, " ",

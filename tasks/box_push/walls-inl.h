@@ -58,9 +58,8 @@ HWY_INLINE Points SlidAlongWall(const Arena& arena, Slice s, Points box, Points 
   const Points outward = ClosestAxis(box);
   const Points along{Neg(outward.y), outward.x};
   const Points push = Into(outward, s.Pair(kBoxX) - s.Pair(kOldBoxX));
-  // The floor holds the box back too, or equal frictions would let it creep.
-  constexpr float kFloorDrag = 0.05F;
-  const Flags locked = Abs(push.y) <= push.x * All(arena.wall_friction + kFloorDrag);
+  // With a margin for rounding, since the two frictions may be equal.
+  const Flags locked = Abs(push.y) <= MulAdd(push.x, All(arena.wall_friction), All(1e-6F));
   const Overlap inside = Shape::OverlapWith(arena, s, box, axis);
   const Reals share = Dot(inside.inward, along) / inside.length;
   // A side that is nearly parallel to the wall would have to go far to clear the robot.

@@ -20,6 +20,7 @@ inline std::string Flipped(std::string bits, double rate, Random& random) {
 inline v1::BoxPush IdealDisc(v1::BoxPush options) {
   options.set_robot_shape(v1::BoxPush::ROUND);
   options.set_wall_friction(0);
+  options.set_ellipsoidal_pushing(true);
   options.mutable_robot()->set_steepest_echo(1.57);
   options.mutable_robot()->set_box_as_wall_rate(0);
   options.mutable_robot()->set_response_lag(0);
