@@ -50,9 +50,10 @@ void InputsOfOne(const KernelArena& arena, const Scene& scene, bool box_seen, bo
                     {All(std::cos(robot.heading)), All(std::sin(robot.heading))},
                     {All(box.x), All(box.y)},
                     {All(std::cos(box.heading)), All(std::sin(box.heading))}};
-  MakeInputs(arena, seen, FirstN(kReal, box_seen ? 1 : 0), FirstN(kReal, wall_seen ? 1 : 0),
-             Set(kWhole, static_cast<int32_t>(decisions)),
-             [&](Reals value) HWY_ATTR { *inputs++ = GetLane(value); });
+  const Inputs made =
+      MakeInputs(arena, seen, FirstN(kReal, box_seen ? 1 : 0), FirstN(kReal, wall_seen ? 1 : 0),
+                 Set(kWhole, static_cast<int32_t>(decisions)));
+  for (const Reals& value : made.values) *inputs++ = GetLane(value);
 }
 
 const char* TargetName() { return hwy::TargetName(HWY_TARGET); }

@@ -22,8 +22,9 @@ LanePool::LanePool(const Arena& arena, std::span<const Job> jobs, std::span<Play
   if (!jobs.empty() && !jobs[0].plan->network.units.empty()) {
     const Network& first = jobs[0].plan->network;
     networks_.units = first.units;
-    networks_.numbers.resize(first.numbers.size());
-    networks_.values.resize(size_t{2} * std::max(std::ranges::max(first.units), kNetworkInputs));
+    networks_.size = std::ssize(first.numbers);
+    networks_.numbers.resize(first.numbers.size() * kLanes / LaneNetworks::kGroup);
+    networks_.values.resize(size_t{2} * std::ranges::max(first.units));
   }
   whole_[kDecisions] = kFirstDecisions;
   while (busy_ < kLanes && Load(busy_)) ++busy_;
@@ -112,8 +113,8 @@ bool LanePool::Load(int lane) {
   for (int row = 0; row < kLastingRealRows; ++row) lanes_.real[row][lane] = real_[row];
 #pragma GCC unroll 64
   for (int row = 0; row < kLastingWholeRows; ++row) lanes_.whole[row][lane] = whole_[row];
-  for (size_t row = 0; row < networks_.numbers.size(); ++row) {
-    networks_.numbers[row].lanes[lane] = job.plan->network.numbers[row];
+  for (ptrdiff_t i = 0; i < networks_.size; ++i) {
+    networks_.Number(lane, i) = job.plan->network.numbers[i];
   }
   return true;
 }
@@ -150,7 +151,9 @@ void LanePool::Swap(int one, int other) {
 #pragma GCC unroll 64
   for (int row = 0; row < kLastingWholeRows; ++row)
     std::swap(lanes_.whole[row][one], lanes_.whole[row][other]);
-  for (LaneRow& row : networks_.numbers) std::swap(row.lanes[one], row.lanes[other]);
+  for (ptrdiff_t i = 0; i < networks_.size; ++i) {
+    std::swap(networks_.Number(one, i), networks_.Number(other, i));
+  }
 }
 
 void LanePool::WatchLanes() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -137,18 +138,25 @@ struct Effects {
   bool lag_or_slip = false;
 };
 
-// A number for each lane.
-struct alignas(64) LaneRow {
-  float lanes[kLanes];
-};
-
 // The networks of all lanes, which have one shape.
 struct LaneNetworks {
+  // A number for each lane of a group. A group's rows lie together, and stream through the cache.
+  static constexpr int kGroup = 16;
+  struct alignas(64) Row {
+    float lanes[kGroup];
+  };
+
+  // The rows of a lane's group.
+  Row* RowsOf(ptrdiff_t lane) { return &numbers[lane / kGroup * size]; }
+  float& Number(int lane, ptrdiff_t index) { return RowsOf(lane)[index].lanes[lane % kGroup]; }
+
   // As in Network. Empty if the controllers are rule tables.
   std::vector<int> units;
-  std::vector<LaneRow> numbers;
-  // Room for the values of two layers.
-  std::vector<LaneRow> values;
+  // The numbers in one network.
+  ptrdiff_t size = 0;
+  std::vector<Row> numbers;
+  // Room for one vector's values in two layers.
+  std::vector<Row> values;
 };
 
 struct alignas(64) Lanes {

@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include <numbers>
+#include <type_traits>
 #include <utility>
 
 #include "tasks/box_push/network.h"
@@ -51,11 +52,13 @@ HWY_INLINE Reals PendingTurn(const Arena& arena, Wholes decisions) {
          All(1.0F / static_cast<float>(pending));
 }
 
-// Gives `take` each of kNetworkInputs in turn. Lengths are in sides of the box, so that one network
-// suits any scale.
-template <typename Take>
-HWY_INLINE void MakeInputs(const KernelArena& arena, const Scenes& seen, Flags box_seen,
-                           Flags wall_seen, Wholes decisions, const Take& take) {
+struct Inputs {
+  Reals values[kNetworkInputs];
+};
+
+// Lengths are in sides of the box, so that one network suits any scale.
+HWY_INLINE Inputs MakeInputs(const KernelArena& arena, const Scenes& seen, Flags box_seen,
+                             Flags wall_seen, Wholes decisions) {
   const Reals per_side = All(0.5F / arena.box_half_side);
   const Points to_box = (seen.box - seen.robot) * per_side;
   const Points to_goal = WayToGoal(arena, seen.box) * per_side;
@@ -69,22 +72,18 @@ HWY_INLINE void MakeInputs(const KernelArena& arena, const Scenes& seen, Flags b
   const Reals wall_gap = (All(arena.half_side) - Farthest(seen.robot)) * per_side;
   const Points wall_way =
       ClosestAxis(seen.robot) * Max(NegMulAdd(wall_gap, All(4), All(2)), Zero(kReal));
-  for (const Points& pair :
-       {Into(seen.facing, box_way), Into(seen.facing, goal_way), Into(seen.facing, push_way),
-        Into(seen.facing, wall_way), Into(goal_way, box_way)}) {
-    take(pair.x);
-    take(pair.y);
-  }
-  take(Cross(push_way, to_box));
-  take(Cross(push_way, goal_way));
-  take(box_distance - All(1));
-  take(goal_distance - All(0.5F));
+  const Points box = Into(seen.facing, box_way);
+  const Points goal = Into(seen.facing, goal_way);
+  const Points push = Into(seen.facing, push_way);
+  const Points wall = Into(seen.facing, wall_way);
+  const Points behind = Into(goal_way, box_way);
   const Reals reach = Farthest(seen.box) + SquareExtent(arena.box_half_side, seen.axis);
   const Reals leeway = (All(std::min(arena.reach_limit, arena.half_side)) - reach) * per_side;
-  take(NegMulAdd(leeway, All(2), All(1)));
-  take(IfThenElseZero(box_seen, All(1)));
-  take(IfThenElseZero(wall_seen, All(1)));
-  take(PendingTurn(arena, decisions));
+  return {{box.x, box.y, goal.x, goal.y, push.x, push.y, wall.x, wall.y, behind.x, behind.y,
+           Cross(push_way, to_box), Cross(push_way, goal_way), box_distance - All(1),
+           goal_distance - All(0.5F), NegMulAdd(leeway, All(2), All(1)),
+           IfThenElseZero(box_seen, All(1)), IfThenElseZero(wall_seen, All(1)),
+           PendingTurn(arena, decisions)}};
 }
 
 // The Pade approximant of degrees 7 and 6, which is within 1e-4.
@@ -97,23 +96,32 @@ HWY_INLINE Reals Tanh(Reals value) {
   return x * above / below;
 }
 
-// The last layer's sum.
-HWY_INLINE Reals RunLayers(LaneNetworks& networks, ptrdiff_t first) {
-  const auto at = [&](const LaneRow* row) HWY_ATTR { return Load(kReal, row->lanes + first); };
-  const LaneRow* number = networks.numbers.data();
-  LaneRow* values = networks.values.data();
-  LaneRow* next = values + networks.values.size() / 2;
+// The last layer's sum. The first layer is most of the work, and its inputs stay in registers.
+HWY_INLINE Reals RunLayers(LaneNetworks& networks, const Inputs& inputs, ptrdiff_t first) {
+  using Row = LaneNetworks::Row;
+  const ptrdiff_t lane = first % LaneNetworks::kGroup;
+  const auto at = [&](const Row* row) HWY_ATTR { return Load(kReal, row->lanes + lane); };
+  const Row* number = networks.RowsOf(first);
+  Row* values = networks.values.data();
+  Row* next = values + networks.values.size() / 2;
   Reals sum = Zero(kReal);
-  int inputs = kNetworkInputs;
-  for (const int units : networks.units) {
-    for (int unit = 0; unit < units; ++unit, number += inputs + 1) {
-      sum = at(number + inputs);
-#pragma GCC unroll 4
-      for (int i = 0; i < inputs; ++i) sum = MulAdd(at(number + i), at(values + i), sum);
-      Store(Tanh(sum), kReal, next[unit].lanes + first);
+  const auto run_layer = [&](int units, auto width, const auto& input) HWY_ATTR {
+    const int count = width;
+    for (int unit = 0; unit < units; ++unit, number += count + 1) {
+      // Two sums, so that each product waits half as long.
+      Reals sums[2] = {at(number + count), Zero(kReal)};
+#pragma GCC unroll 18
+      for (int i = 0; i < count; ++i) sums[i % 2] = MulAdd(at(number + i), input(i), sums[i % 2]);
+      sum = sums[0] + sums[1];
+      Store(Tanh(sum), kReal, next[unit].lanes + lane);
     }
     std::swap(values, next);
-    inputs = units;
+  };
+  run_layer(networks.units[0], std::integral_constant<int, kNetworkInputs>(),
+            [&](int i) HWY_ATTR { return inputs.values[i]; });
+  for (size_t layer = 1; layer < networks.units.size(); ++layer) {
+    run_layer(networks.units[layer], networks.units[layer - 1],
+              [&](int i) HWY_ATTR { return at(values + i); });
   }
   return sum;
 }
@@ -140,10 +148,9 @@ HWY_INLINE void DecideByNetwork(const KernelArena& arena, Lanes& lanes, LaneNetw
   for (ptrdiff_t first = 0; first < count; first += kWidth) {
     const Slice s{lanes, first};
     const Wholes decisions = s[kDecisions];
-    LaneRow* input = networks.values.data();
-    MakeInputs(arena, Blurred(arena, s), AsFlags(s[kBoxSeen]), AsFlags(s[kWallSeen]), decisions,
-               [&](Reals value) HWY_ATTR { Store(value, kReal, input++->lanes + first); });
-    const Reals steer = RunLayers(networks, first);
+    const Inputs inputs = MakeInputs(arena, Blurred(arena, s), AsFlags(s[kBoxSeen]),
+                                     AsFlags(s[kWallSeen]), decisions);
+    const Reals steer = RunLayers(networks, inputs, first);
     const auto where = [&](Flags flags, Action action) HWY_ATTR {
       return And(AsWholes(flags), Set(kWhole, static_cast<int32_t>(action)));
     };

@@ -36,8 +36,10 @@ HWY_INLINE Flags JamsOnBox(const Arena& arena, Slice s, Points from, Points to) 
   const Points box = s.Pair(kBoxX);
   const Points robot = Into(ClosestAxis(box), s.Pair(kRobotX) - box);
   const Reals half = All(arena.box_half_side);
+  // The corner that the turn swings toward the box may be past its end.
+  const Reals corner = robot.y - FlipBy(All(arena.robot_half_side), Cross(from, to));
   const Flags pinned = And(Farthest(box) + half > All(arena.half_side - kSlippingGap),
-                           Abs(robot.y) < Min(Neg(robot.x), half + All(arena.robot_half_side)));
+                           Abs(corner) < Min(Neg(robot.x), half));
   return And(pinned, Jams(arena, from, to, Neg(robot.x) - half, s[kFriction]));
 }
 
