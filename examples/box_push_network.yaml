@@ -8,7 +8,7 @@ box_push:
 
 controller:
   hidden_units: 8
-  computing: 15s
+  computing: 30s
 
 cma:
   episodes: 24  # Enough to tell networks apart that seldom fail.

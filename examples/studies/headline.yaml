@@ -1,4 +1,5 @@
-# The default strategy against no robot and against the paper's methods. See docs/results.md.
+# The default strategy on rule tables, against no robot, a hand-written rule and the paper's methods.
+# See docs/results.md.
 experiment: ../box_push.yaml
 options: {retest_episodes: 0}
 gaps: [slight, large, worn, damaged]
@@ -6,19 +7,23 @@ seeds: 30
 first_seed: 1001  # Seeds below 1000 were used in tuning.
 baseline: no robot
 
+worlds:
+  - label: box pushing
+    controllers:
+      # Forward if the box is seen, else left.
+      - {label: by hand, controller: "1000001000001000001000001000001000001000001000001000000000000000"}
+
 arms:
   - label: no robot
-    gaps: [none, slight, large, worn, damaged, physics, breaks, battery]
+    gaps: [slight, large, worn, damaged, physics, breaks, battery]
     options: {strategy: model_only, budget: 0s}
   - label: adaptive
+    gaps: [slight, large, worn, damaged, physics]
     options: {budget: 20m}
   # The robot breaks at 30 minutes, so this is 20 minutes later.
   - label: adaptive 50 min
-    gaps: [breaks]
+    gaps: [breaks, battery]
     options: {budget: 50m}
-  - label: adaptive 60 min
-    gaps: [none, slight, large, worn, damaged, physics, breaks, battery]
-    options: {budget: 60m}
   # As in box_push_paper.yaml, but on this task, with its wall clearance.
   - label: paper fitness_biasing
     baseline: adaptive
@@ -41,12 +46,6 @@ arms:
 oracles:
   - searches: 2
     options: {islands: {effort: 4}}
-  # These two robots are slow to simulate, so their oracles rest mostly on the arms' best champions.
+  # These two robots are slow to simulate, so their oracles are the best champions.
   - {gaps: [battery], searches: 0}
-  - gaps: [physics]
-    searches: 0
-    champions: 6
-    choosing: 2
-    measuring: 6
-    # From robot_only with islands.effort 0.3, which is 144,000 episodes.
-    controllers: ["1000000010101000001000001000011000001000101000000010100100001010"]
+  - {gaps: [physics], searches: 0, champions: 6, choosing: 2, measuring: 6}

@@ -6,6 +6,12 @@ baseline: fitness_biasing
 oracles:
   - enabled: false
 
+worlds:
+  - label: box pushing
+    controllers:
+      # Forward if the box is seen, else left.
+      - {label: by hand, controller: "1000001000001000001000001000001000001000001000001000000000000000"}
+
 arms:
   # Figure 5, by generation.
   - label: robot_only
@@ -26,14 +32,6 @@ arms:
   # Punctuate's variant.
   - label: shrunk_biasing
     options: {strategy: shrunk_biasing, budget: 200h}
-
-  # The paper has no rule for a fitness of zero. Punctuate's epsilon is 0.5.
-  - label: epsilon 0.01
-    seeds: 20
-    options: {budget: 200h, fitness_biasing: {epsilon: 0.01}}
-  - label: epsilon 2
-    seeds: 20
-    options: {budget: 200h, fitness_biasing: {epsilon: 2}}
 
   # The paper says only that placements are random. Punctuate's box starts in the middle section.
   - label: anywhere robot_only

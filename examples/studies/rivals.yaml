@@ -2,11 +2,17 @@
 experiment: ../box_push.yaml
 options: {retest_episodes: 0}  # The whole budget goes to learning.
 gaps: [large, damaged]
-budgets: [5m, 10m, 20m, 2h, 20h]
-seeds: 30
+budgets: [20m, 20h]
+seeds: 15
 first_seed: 1001  # Seeds below 1000 were used in tuning.
 strategies: [fitness_biasing, coevolved_model, transferability, trial_and_error]
 baseline: no robot
+
+worlds:
+  - label: box pushing
+    controllers:
+      # Forward if the box is seen, else left.
+      - {label: by hand, controller: "1000001000001000001000001000001000001000001000001000000000000000"}
 
 arms:
   - label: no robot
@@ -14,7 +20,7 @@ arms:
   - label: randomized
     options: {strategy: randomized, budget: 0s}
   - label: adaptive
-    budgets: [5m, 10m]
+    budgets: [5m]
 
 oracles:
   - searches: 2
