@@ -21,6 +21,9 @@ struct FitEffort {
   int draws = 6;
   // Of the sampler, while there is no good fit to go on from.
   int chains = 1;
+  // If above 0, the sampler runs on a response surface and not on the model. The surface is made
+  // so many times, each around the last one's draws, or once after a good fit.
+  int surfaces = 0;
 };
 
 struct FitEfforts {
@@ -46,6 +49,11 @@ struct FitEfforts {
     // Scores say too little to be worth a long search, or to find the mode of many parameters.
     if (ComputeSeconds(model) <= 0.005 && parameters <= 16) {
       from_scores.mode_generations = mode_generations;
+    }
+    if (ComputeSeconds(model) > 0.005 && model.deterministic()) {
+      // Sweeps of a surface cost nothing, but every candidate is rated on every draw.
+      from_scores = {.sample = 12, .warm_up = 40, .draws = 3, .surfaces = 3};
+      prior_draws = 4;
     }
   }
 

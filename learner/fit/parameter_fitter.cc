@@ -17,6 +17,10 @@ namespace {
 constexpr uint64_t kEpisodesOfGoodStart = 6;
 // Enough to show how wide the posterior is.
 constexpr int kDrawsFromSample = 4;
+constexpr int kDrawsFromSurface = 60;
+// Each surface's step is half the one before. Over a shorter one, a rough model would show only its
+// roughness.
+constexpr double kLastSurfaceStep = 0.5;
 // Scores alone can never show that the model is right.
 constexpr double kLeastMisfitOfScores = 0.05;
 
@@ -53,31 +57,20 @@ class ParameterFitter : public Fitter {
     fitted.set_misfit(1);
     if (data.episodes.empty()) return fitted;
 
-    const EpisodeGroup traces = TracesOf(data);
-    const bool traced = !traces.empty();
+    const bool traced = !TracesOf(data).empty();
     const FitEffort& effort = traced ? efforts_.from_traces : efforts_.from_scores;
     ModelRuns runs(model_, stop);
-    std::unique_ptr<Evidence> evidence = Read(data, effort.sample, runs, random);
-    const Posterior posterior(model, *evidence, stop);
     const bool good_start = start.episodes() >= kEpisodesOfGoodStart;
-    int warm_up = good_start ? effort.warm_up / 2 : effort.warm_up;
-    if (effort.mode_generations > 0) {
-      ensemble = posterior.FindMode(ensemble, effort.mode_generations, random);
-      warm_up = 1;
-    }
-    const size_t size = traced ? traces.size() : GroupByController(data.episodes).size();
-    const bool sampled = size > effort.sample;
-    ensemble = posterior.DrawFromChains(ensemble, good_start ? 1 : effort.chains, warm_up,
-                                        sampled ? kDrawsFromSample : effort.draws, random);
-    if (sampled) {
-      evidence = Read(data, size, runs, random);
-      ensemble = Posterior(model, *evidence, stop)
-                     .Draw(ensemble, /*warm_up=*/1, effort.draws, random, /*near_start=*/true);
-    }
+    const std::unique_ptr<Evidence> evidence =
+        effort.surfaces > 0 ? DrawOnSurfaces(data, effort, good_start, runs, random, stop, ensemble)
+                            : DrawOnModel(data, effort, good_start, runs, random, stop, ensemble);
     fitted.set_misfit(std::max(MisfitOf(*evidence, ensemble), traced ? 0 : kLeastMisfitOfScores));
     RETURN_IF_ERROR(runs.status());
     fitted.set_episodes(data.episodes.size());
     DescribeFit(model, robot_, traced, fitted);
+    // A surface gives more draws than the model can be run on.
+    const auto kept = SampleOf(std::vector(ensemble.begin(), ensemble.end()), effort.draws);
+    ensemble.Assign(kept.begin(), kept.end());
     return fitted;
   }
 
@@ -106,6 +99,46 @@ class ParameterFitter : public Fitter {
   }
 
  private:
+  // Each of these two replaces the ensemble with new draws, and returns what they were drawn from.
+  std::unique_ptr<Evidence> DrawOnModel(const RobotData& data, const FitEffort& effort,
+                                        bool good_start, ModelRuns& runs, Random& random,
+                                        const std::stop_token& stop, Ensemble& ensemble) const {
+    const v1::WorldDescription& model = model_.Describe();
+    std::unique_ptr<Evidence> evidence = Read(data, effort.sample, runs, random);
+    const Posterior posterior(model, *evidence, stop);
+    int warm_up = good_start ? effort.warm_up / 2 : effort.warm_up;
+    if (effort.mode_generations > 0) {
+      ensemble = posterior.FindMode(ensemble, effort.mode_generations, random);
+      warm_up = 1;
+    }
+    const size_t traces = TracesOf(data).size();
+    const size_t size = traces > 0 ? traces : GroupByController(data.episodes).size();
+    const bool sampled = size > effort.sample;
+    ensemble = posterior.DrawFromChains(ensemble, good_start ? 1 : effort.chains, warm_up,
+                                        sampled ? kDrawsFromSample : effort.draws, random);
+    if (sampled) {
+      evidence = Read(data, size, runs, random);
+      ensemble = Posterior(model, *evidence, stop)
+                     .Draw(ensemble, /*warm_up=*/1, effort.draws, random, /*near_start=*/true);
+    }
+    return evidence;
+  }
+
+  std::unique_ptr<Evidence> DrawOnSurfaces(const RobotData& data, const FitEffort& effort,
+                                           bool good_start, ModelRuns& runs, Random& random,
+                                           const std::stop_token& stop, Ensemble& ensemble) const {
+    const std::vector<EpisodeGroup> controllers =
+        SampleOf(GroupByController(data.episodes), effort.sample);
+    std::unique_ptr<Evidence> evidence;
+    for (int to_come = good_start ? 0 : effort.surfaces - 1; to_come >= 0; --to_come) {
+      evidence = MakeSurfaceEvidence(runs, controllers,
+                                     {MeanOf(ensemble), std::ldexp(kLastSurfaceStep, to_come)});
+      ensemble = Posterior(model_.Describe(), *evidence, stop)
+                     .Draw(ensemble, effort.warm_up, kDrawsFromSurface, random);
+    }
+    return evidence;
+  }
+
   EpisodeGroup TracesOf(const RobotData& data) const {
     EpisodeGroup traces;
     for (const RobotEpisode& each : data.episodes) {

@@ -1,6 +1,7 @@
 #include "learner/fit/score_evidence.h"
 
 #include <cmath>
+#include <optional>
 
 #include "core/effort.h"
 #include "core/evaluation.h"
@@ -12,7 +13,8 @@ namespace {
 
 class ScoreEvidence : public Evidence {
  public:
-  ScoreEvidence(ModelRuns& model, std::span<const EpisodeGroup> controllers, uint64_t seed)
+  ScoreEvidence(ModelRuns& model, std::span<const EpisodeGroup> controllers, uint64_t seed,
+                const ResponseSurface::Region* region)
       : model_(model), on_robot_(controllers.size()) {
     const v1::WorldDescription& description = model.Describe();
     Outcomes all;
@@ -30,8 +32,13 @@ class ScoreEvidence : public Evidence {
                              ? 1
                              : std::max<int64_t>(Affordable(description, 0.005, wanted), 3));
     }
+    if (region != nullptr) {
+      surface_.emplace(description, *region, [&](std::span<const double> parameters) {
+        return MeansOf(RunModel(parameters));
+      });
+    }
     // The robot's outcomes may all be equal, so the model's own count toward their spread.
-    for (const Outcomes& on_model : RunModel()) {
+    for (const Outcomes& on_model : surface_ ? OnModel(region->centre) : RunModel({})) {
       for (size_t i = 0; i < all.size(); ++i) all[i].Add(on_model[i].mean());
     }
     for (int i = 0; i < std::ssize(all); ++i) {
@@ -41,7 +48,6 @@ class ScoreEvidence : public Evidence {
       const double spread = score && description.binary_score() ? 1 : all[i].Deviation();
       least_deviations_.push_back(range > 0 ? 0.03 * range : std::max(0.2 * spread, 1e-50));
     }
-    batch_.add_ensemble();
   }
 
   double LogLikelihood(std::span<const double> parameters) override {
@@ -79,8 +85,30 @@ class ScoreEvidence : public Evidence {
     return total;
   }
 
+  static std::vector<double> MeansOf(const std::vector<Outcomes>& on_model) {
+    std::vector<double> means;
+    for (const Outcomes& outcomes : on_model) {
+      for (const Sample& outcome : outcomes) means.push_back(outcome.mean());
+    }
+    return means;
+  }
+
   // For each controller. Empty if the model fails.
-  std::vector<Outcomes> RunModel() {
+  std::vector<Outcomes> OnModel(std::span<const double> parameters) {
+    if (!surface_) return RunModel(parameters);
+    const std::vector<double> means = surface_->At(parameters);
+    const size_t each = model_.Describe().measurements_size() + 1;
+    std::vector<Outcomes> on_model(means.size() / each, Outcomes(each));
+    for (size_t i = 0; i < means.size(); ++i) on_model[i / each][i % each].Add(means[i]);
+    return on_model;
+  }
+
+  // With no parameters, the model has its own.
+  std::vector<Outcomes> RunModel(std::span<const double> parameters) {
+    batch_.clear_ensemble();
+    if (!parameters.empty()) {
+      batch_.add_ensemble()->mutable_values()->Assign(parameters.begin(), parameters.end());
+    }
     std::vector<Outcomes> on_model(on_robot_.size(),
                                    Outcomes(model_.Describe().measurements_size() + 1));
     const auto collect = [&](const v1::Event& event) {
@@ -98,8 +126,7 @@ class ScoreEvidence : public Evidence {
   // Gives the outcome's number, the robot's mean less the model's, and the variance of that.
   template <typename Visit>
   bool ForEachResidual(std::span<const double> parameters, const Visit& visit) {
-    batch_.mutable_ensemble(0)->mutable_values()->Assign(parameters.begin(), parameters.end());
-    const std::vector<Outcomes> on_model = RunModel();
+    const std::vector<Outcomes> on_model = OnModel(parameters);
     for (size_t k = 0; k < on_model.size(); ++k) {
       for (size_t i = 0; i < least_deviations_.size(); ++i) {
         const Sample& robot = on_robot_[k][i];
@@ -118,6 +145,7 @@ class ScoreEvidence : public Evidence {
   // For each outcome. They follow its range or its spread, so that no unit or offset matters.
   std::vector<double> least_deviations_;
   v1::Batch batch_;
+  std::optional<ResponseSurface> surface_;
 };
 
 }  // namespace
@@ -125,7 +153,13 @@ class ScoreEvidence : public Evidence {
 std::unique_ptr<Evidence> MakeScoreEvidence(ModelRuns& model,
                                             std::span<const EpisodeGroup> controllers,
                                             uint64_t seed) {
-  return std::make_unique<ScoreEvidence>(model, controllers, seed);
+  return std::make_unique<ScoreEvidence>(model, controllers, seed, nullptr);
+}
+
+std::unique_ptr<Evidence> MakeSurfaceEvidence(ModelRuns& model,
+                                              std::span<const EpisodeGroup> controllers,
+                                              const ResponseSurface::Region& region) {
+  return std::make_unique<ScoreEvidence>(model, controllers, /*seed=*/0, &region);
 }
 
 }  // namespace punctuate

@@ -5,6 +5,7 @@
 #include "core/task.h"
 #include "learner/fit/episode_groups.h"
 #include "learner/fit/model_runs.h"
+#include "learner/fit/response_surface.h"
 
 namespace punctuate {
 
@@ -14,5 +15,11 @@ namespace punctuate {
 std::unique_ptr<Evidence> MakeScoreEvidence(ModelRuns& model,
                                             std::span<const EpisodeGroup> controllers,
                                             uint64_t seed);
+
+// The same for a slow, deterministic model, through a response surface over this region. After
+// it is made, it runs the model no more.
+std::unique_ptr<Evidence> MakeSurfaceEvidence(ModelRuns& model,
+                                              std::span<const EpisodeGroup> controllers,
+                                              const ResponseSurface::Region& region);
 
 }  // namespace punctuate

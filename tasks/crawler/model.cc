@@ -2,6 +2,8 @@
 
 #include <tbb/enumerable_thread_specific.h>
 
+#include <algorithm>
+
 #include "core/parameters.h"
 #include "tasks/crawler/episode.h"
 #include "tasks/crawler/play.h"
@@ -16,6 +18,22 @@ constexpr const char* kPhrases[] = {"grips the carpet with a friction of",
 constexpr double kUncertainty = 0.3;
 // What a step takes for each degree of freedom, roughly, on a 3 GHz core.
 constexpr double kSecondsPerFreedom = 0.8e-6;
+constexpr double kScreeningSeconds = 3.6;
+
+// A gait repeats itself, so a few executions show what it is worth. They are whole ones, however
+// long: a search would learn to exploit a program that is cut short.
+Schedule ScreeningSchedule(v1::Crawler rules, const v1::Controller& controller) {
+  constexpr double kShare = 0.35;
+  const Tree program = *ParseTree(Language(), controller.program());
+  const double execution = ToSeconds(Execute(rules, program).end);
+  const auto executions = [&](uint32_t most, double seconds) {
+    const double whole = std::min<double>(most, seconds / execution);
+    return std::min(std::max(static_cast<uint32_t>(kShare * whole), 2U), most);
+  };
+  rules.set_warm_up_executions(executions(rules.warm_up_executions(), rules.warm_up_time()));
+  rules.set_measured_executions(executions(rules.measured_executions(), rules.measured_time()));
+  return MakeSchedule(rules, program);
+}
 
 v1::WorldDescription DescribeModel(const v1::Crawler& rules, const mjModel& body,
                                    const v1::CrawlerRobot& robot) {
@@ -25,6 +43,7 @@ v1::WorldDescription DescribeModel(const v1::Crawler& rules, const mjModel& body
   description.set_deterministic(true);
   description.set_compute_seconds((rules.warm_up_time() + rules.measured_time()) /
                                   body.opt.timestep * body.nv * kSecondsPerFreedom);
+  description.set_screening_seconds(kScreeningSeconds);
   AddParameters(robot, &description);
   for (int i = 0; i < description.parameters_size(); ++i) {
     v1::Quantity& parameter = *description.mutable_parameters(i);
@@ -46,7 +65,9 @@ class Model : public EpisodeWorld {
  private:
   absl::Status PlayEpisode(const EpisodeRequest& request, v1::Episode* episode) override {
     const v1::Trial& trial = *request.trial;
-    const Schedule schedule = ScheduleOf(rules_, trial);
+    const Schedule schedule = trial.seconds() == kScreeningSeconds
+                                  ? ScreeningSchedule(rules_, trial.controller())
+                                  : ScheduleOf(rules_, trial);
     v1::CrawlerRobot robot = robot_;
     SetParameters(request.parameters, &robot);
     Physics& physics = physics_.local();

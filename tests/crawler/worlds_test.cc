@@ -68,6 +68,22 @@ TEST(CrawlerWorlds, ATraceAgreesWithItsEpisode) {
   EXPECT_EQ(std::ranges::minmax(channel("servo0")).max, 45);
 }
 
+TEST(CrawlerModel, AScreeningTrialTakesUnderHalfTheStepsAndScoresAlike) {
+  const auto model = Must(MakeTask(CrawlerExperiment()))->MakeModel(/*robot_is_simulated=*/false);
+  v1::Batch batch = BatchOf({Walk(), Walk()});
+  batch.mutable_trials(1)->set_seconds(model->Describe().screening_seconds());
+  const std::vector<v1::Episode> episodes = Must(EpisodesOf(*model, batch));
+  EXPECT_LT(2 * episodes[1].steps(), episodes[0].steps());
+  EXPECT_NEAR(episodes[1].score(), episodes[0].score(), 0.15 * episodes[0].score());
+
+  // Cut short, this one would step again at once, and seem far better than it is.
+  for (v1::Trial& trial : *batch.mutable_trials()) {
+    trial.mutable_controller()->set_program("(ADD " + Walk() + " (DELAY 9000))");
+  }
+  const std::vector<v1::Episode> slow = Must(EpisodesOf(*model, batch));
+  EXPECT_EQ(slow[1].score(), slow[0].score());
+}
+
 TEST(CrawlerRobot, ItsStateHoldsTheTargetsOfServosThatATrialLeavesAlone) {
   const auto task = Must(MakeTask(CrawlerExperiment({"crawler.centre_unused_servos=false"})));
   v1::Batch batch = BatchOf({Walk(), "(SETSERVO1 30)"});

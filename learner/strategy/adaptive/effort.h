@@ -24,8 +24,10 @@ struct AdaptiveEffort {
                  bool reads_traces)
       : fits_between_searches(IsCheap(model) || reads_traces),
         second_early_search(IsCheap(model)),
-        // Graded scores let the robot choose among more.
-        finalists(robot.binary_score() ? 8 : 24) {
+        // Graded scores let the robot choose among more, but each is rated again after each fit.
+        finalists(robot.binary_score()            ? 8
+                  : ComputeSeconds(model) > 0.005 ? 12
+                                                  : 24) {
     const auto episodes = [&](int64_t fitnesses, double seconds) {
       return Affordable(model, seconds, fitnesses * model.episodes_per_fitness());
     };

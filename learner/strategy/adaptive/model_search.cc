@@ -46,6 +46,10 @@ absl::StatusOr<ModelSearch::Progress> ModelSearch::Step(const v1::FittedModel& f
                                                         const Situation& situation,
                                                         Decision& decision) {
   v1::Batch batch = evolution_->Ask().batch;
+  // The finalists are rated on whole episodes later.
+  if (const double seconds = setting_.model.Describe().screening_seconds(); seconds > 0) {
+    for (v1::Trial& trial : *batch.mutable_trials()) trial.set_seconds(seconds);
+  }
   // Trials of fewer episodes than the ensemble has members meet others in each generation.
   auto& members = *batch.mutable_ensemble() = fitted.ensemble();
   std::rotate(members.pointer_begin(), members.pointer_begin() + (number - 1) % members.size(),

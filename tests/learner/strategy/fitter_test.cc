@@ -62,6 +62,14 @@ TEST_F(FitterTest, ReadsATraceWhoseFirstRowsMoveAlikeForAnyParameters) {
   EXPECT_NEAR(FittedSpeed(3), 6.5, 0.05);
 }
 
+TEST_F(FitterTest, FitsASlowModelToScoresInAFewRunsOfEachController) {
+  model.description.set_compute_seconds(0.01);
+  const RobotData data = Collect(8);
+  const v1::FittedModel fitted = Must(Fit(data));
+  EXPECT_NEAR(fitted.parameters(0).mean(), 6.5, 0.1);
+  EXPECT_LE(model.episodes_begun, 8 * 9);
+}
+
 TEST_F(FitterTest, ReadsEveryEpisode) {
   Trace(8, [](double top_speed, int episode, int row) {
     return row * (episode == 37 ? top_speed : 1);
