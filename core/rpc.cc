@@ -133,6 +133,48 @@ constexpr std::pair<const char*, int> kSharedArguments[] = {
     {GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, kMaxMessageBytes},
 };
 
+constexpr char kNothingListens[] = "nothing listens there; start it, or check the address";
+constexpr char kNoRoute[] = "its machine cannot be reached; check that it is on, and the network";
+constexpr char kUnknownName[] = "no machine has that name; check its spelling";
+constexpr char kSilence[] = "it does not answer in time; check its machine and the network";
+constexpr char kNoConnection[] =
+    "no connection can be made; check that it runs, with the same lab's --tls at both ends or at "
+    "neither";
+
+// Any other message is the server's own, and comes back unchanged.
+absl::string_view InPlainWords(absl::string_view message) {
+  constexpr std::pair<const char*, const char*> kBeginnings[] = {
+      {"Socket closed", kConnectionLost},
+      {"Connection reset", kConnectionLost},
+      {"Broken pipe", kConnectionLost},
+      {"recvmsg:", kConnectionLost},
+      {"sendmsg:", kConnectionLost},
+      {"Stream removed", kConnectionLost},
+      {"Received RST_STREAM", kConnectionLost},
+      {"GOAWAY received", kConnectionLost},
+      {"Cancelling all calls", kConnectionLost},
+      {"CANCELLED", kConnectionLost},
+      {"Transport closed", kConnectionLost},
+      {"keepalive watchdog timeout", kSilence},
+      {"ping timeout", kSilence},
+      {"Connection timed out", kSilence},
+      {"Deadline Exceeded", kSilence},
+      {"No route to host", kNoRoute},
+      {"DNS resolution failed", kUnknownName},
+      {"errors resolving", kUnknownName}};
+  for (const auto& [beginning, words] : kBeginnings) {
+    if (absl::StartsWith(message, beginning)) return words;
+  }
+  if (!absl::StartsWith(message, "failed to connect to all addresses") &&
+      !absl::StartsWith(message, "connections to all backends failing")) {
+    return message;
+  }
+  if (absl::StrContains(message, "Connection refused")) return kNothingListens;
+  const bool no_route =
+      absl::StrContains(message, "No route to host") || absl::StrContains(message, "unreachable");
+  return no_route ? kNoRoute : kNoConnection;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Endpoint& endpoint,
@@ -183,13 +225,12 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const Endpoint& endpo
 
 std::string WhyUnreachable(const Endpoint& endpoint, absl::string_view grpc_message) {
   const absl::StatusOr<HostAndPort> peer = ParseEndpoint(endpoint);
-  if (absl::StrContains(grpc_message, "Connection refused")) return "nothing listens there";
-  std::string fault = peer.ok() && !endpoint.tls_dir.empty()
-                          ? DiagnoseTls(endpoint.tls_dir, peer->host, peer->port)
-                          : "";
-  if (!fault.empty()) return fault;
-  return absl::StrCat("check that it runs, with the same lab's --tls at both ends or at neither (",
-                      grpc_message, ")");
+  const absl::string_view cause = InPlainWords(grpc_message);
+  if (cause == kNothingListens || cause == kUnknownName) return std::string(cause);
+  const std::string fault = peer.ok() && !endpoint.tls_dir.empty()
+                                ? DiagnoseTls(endpoint.tls_dir, peer->host, peer->port)
+                                : "";
+  return fault.empty() ? std::string(cause) : fault;
 }
 
 grpc::Status Watchers::Admit(const std::function<grpc::Status()>& stream) {
@@ -204,7 +245,7 @@ grpc::Status ToRpc(const absl::Status& status) {
 }
 
 absl::Status FromRpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  return {static_cast<absl::StatusCode>(status.error_code()), InPlainWords(status.error_message())};
 }
 
 }  // namespace punctuate

@@ -12,6 +12,9 @@
 // gRPC as every Punctuate service and client sets it up.
 namespace punctuate {
 
+inline constexpr char kConnectionLost[] =
+    "the connection has closed; start the program there again, or check the network";
+
 struct Endpoint {
   // HOST:PORT, or PORT alone for loopback.
   std::string address;
@@ -63,6 +66,7 @@ class Watchers {
 };
 
 grpc::Status ToRpc(const absl::Status& status);
+// Where gRPC itself reports a broken connection, the message gives the cause and the next step.
 absl::Status FromRpc(const grpc::Status& status);
 
 }  // namespace punctuate

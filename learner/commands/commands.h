@@ -49,6 +49,7 @@ struct ReportFlags {
   std::vector<std::string> inputs;
   std::string output;
   uint32_t replays = 60;
+  std::string trials;
   // For export.
   std::string table;
   std::string format;

@@ -36,6 +36,13 @@ absl::StatusOr<std::unique_ptr<RpcServer>> Listen(const Flags& flags, LearnerSer
   return server.ok() ? std::move(server) : RpcServer::Start({"0", flags.tls_dir}, &spare);
 }
 
+// What a client on this machine calls it. No certificate names a wildcard address.
+std::string LocalAddress(const RpcServer& server) {
+  const bool wildcard =
+      server.address().starts_with("0.0.0.0:") || server.address().starts_with("[::]:");
+  return wildcard ? absl::StrCat("127.0.0.1:", server.port()) : ShellWord(server.address());
+}
+
 absl::StatusOr<std::optional<int>> DashboardPort(const std::string& flag) {
   int port = report::kDefaultDashboardPort;
   if (SameName(flag, "off")) return std::nullopt;
@@ -54,6 +61,42 @@ std::unique_ptr<report::Dashboard> StartDashboard(int port, StatusBoard& board) 
   spdlog::info("Dashboard at {}{}", (*dashboard)->url(),
                moved ? absl::StrCat(" (port ", port, " is taken)") : "");
   return *std::move(dashboard);
+}
+
+// They are shown on pages and in other terminals, so they do not depend on this one's folder.
+void SetCommands(const Flags& flags, const RpcServer& server, v1::RunStatus& status) {
+  const auto from_anywhere = [](const std::string& path) {
+    std::error_code error;
+    return path.empty() ? path : std::filesystem::absolute(path, error).string();
+  };
+  Flags absolute = flags;
+  absolute.tls_dir = from_anywhere(flags.tls_dir);
+  const std::string path = from_anywhere(status.run_file());
+  status.set_continue_command(
+      absl::StrCat("punctuate continue ", LocalAddress(server), TlsFlag(absolute)));
+  status.set_resume_command(ResumeCommand(absolute, path));
+  status.set_report_command(ReportCommand(path));
+}
+
+absl::Status RecordStart(RunFile& file, const report::Dashboard* dashboard) {
+  ASSIGN_OR_RETURN(const v1::Checkpoint checkpoint, file.ReadCheckpoint());
+  v1::RunEvent event = EventAt(checkpoint, v1::RunEvent::STARTED);
+  event.set_detail(Build());
+  event.set_time(absl::FormatTime("%Y-%m-%d %H:%M:%S", absl::Now(), absl::UTCTimeZone()));
+  if (dashboard != nullptr) event.set_dashboard_port(dashboard->port());
+  RETURN_IF_ERROR(file.AddEvent(event));
+  return file.Commit(checkpoint);
+}
+
+// Unless another is asked for, a resumed run has its last dashboard's port, where pages wait for
+// it.
+absl::StatusOr<Flags> WithLastDashboard(Flags flags, RunFile& file) {
+  if (!flags.dashboard.empty()) return flags;
+  ASSIGN_OR_RETURN(const std::vector<v1::RunEvent> events, file.ReadEvents());
+  for (const v1::RunEvent& event : events) {
+    if (event.dashboard_port() != 0) flags.dashboard = absl::StrCat(event.dashboard_port());
+  }
+  return flags;
 }
 
 // The file is opened only once nothing else can refuse the run.
@@ -76,12 +119,14 @@ absl::Status ServeRun(const RunKind& kind, const Flags& flags, RunSetup& setup,
   LearnerService service(control, board, *setup.robots);
   LearnerService spare(control, board, *setup.robots);
   ASSIGN_OR_RETURN(std::unique_ptr<RpcServer> server, Listen(flags, service, spare));
+  board.Update([&](v1::RunStatus& status) { SetCommands(flags, *server, status); });
   ASSIGN_OR_RETURN(std::unique_ptr<RunFile> file, open());
   spdlog::info("Learning {} with {} on the {}, into {}", header.robot.task(),
                setup.experiment.strategy(), header.robot.name(), path);
-  spdlog::info("Learner listening on {0}; to follow it: punctuate watch {0}{1}", server->address(),
-               TlsFlag(flags));
+  spdlog::info("Learner listening on {}; to follow it: punctuate watch {}{}", server->address(),
+               LocalAddress(*server), TlsFlag(flags));
   auto dashboard = port ? StartDashboard(*port, board) : nullptr;
+  RETURN_IF_ERROR(RecordStart(*file, dashboard.get()));
 
   const std::stop_callback stop(interrupted, [&] { control.Set(RunControl::Mode::kStop); });
   std::thread progress([&] {
@@ -234,7 +279,8 @@ absl::Status Resume(const Flags& flags, const std::stop_token& interrupted) {
     RETURN_IF_ERROR(file->Commit(unfinished));
     return std::move(file);
   };
-  return ServeRun(kind, flags, *setup, header, path, open, interrupted);
+  ASSIGN_OR_RETURN(const Flags resumed, WithLastDashboard(flags, *file));
+  return ServeRun(kind, resumed, *setup, header, path, open, interrupted);
 }
 
 }  // namespace punctuate

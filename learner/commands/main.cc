@@ -218,6 +218,8 @@ class CommandLine {
     command.add_option("--replays", report.replays, "Episodes to hold, shared among the runs")
         ->check(CLI::Range(0, 2000))
         ->capture_default_str();
+    command.add_option("--trials", report.trials, "Take the replays from these trials alone")
+        ->type_name("FIRST[-LAST]");
   }
 
   void AddExport() {

@@ -59,6 +59,10 @@ std::string ResumeCommand(const Flags& flags, const std::string& path) {
   return "punctuate resume " + ShellWord(path) + TlsFlag(flags);
 }
 
+std::string ReportCommand(const std::string& path) {
+  return "punctuate report " + ShellWord(path) + " -o report.html";
+}
+
 absl::Status PrintOutcome(const Flags& flags, const Task* task, const RunHeader& header,
                           const v1::Checkpoint& checkpoint, const std::string& path,
                           const std::stop_token& interrupted) {
@@ -96,7 +100,7 @@ absl::Status PrintOutcome(const Flags& flags, const Task* task, const RunHeader&
   if (summary.refused_trials() > 0) line("Refused", Counted(summary.refused_trials(), "trial"));
   line("Ended", "after ", Counted(summary.generations(), "generation"), ": ", summary.reason());
   line("Run file", path);
-  line("Figures", "punctuate report ", ShellWord(path), " -o report.html");
+  line("Figures", ReportCommand(path));
   return absl::OkStatus();
 }
 

@@ -9,6 +9,7 @@ namespace punctuate {
 // With its leading space, or empty.
 std::string TlsFlag(const Flags& flags);
 std::string ResumeCommand(const Flags& flags, const std::string& path);
+std::string ReportCommand(const std::string& path);
 
 // `task` is null for an outside task.
 absl::Status PrintOutcome(const Flags& flags, const Task* task, const RunHeader& header,

@@ -1,6 +1,7 @@
 // `punctuate report` and `punctuate export`.
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "core/new_file.h"
 #include "core/replace_file.h"
 #include "learner/commands/commands.h"
+#include "learner/commands/outcome.h"
 #include "learner/report/page.h"
 #include "learner/report/run_view.h"
 #include "learner/report/sketch.h"
@@ -30,6 +32,18 @@ std::string StudyFolderOf(const std::string& input) {
   if (std::error_code error; std::filesystem::is_directory(input, error)) return input;
   const std::string extension = ExtensionOf(input);
   return extension == ".yaml" || extension == ".yml" ? DefaultResultsFolder(input) : "";
+}
+
+absl::StatusOr<report::TrialRange> ParseTrials(const std::string& text) {
+  report::TrialRange range;
+  if (text.empty()) return range;
+  const size_t dash = text.find('-');
+  if (absl::SimpleAtoi(text.substr(0, dash), &range.first) &&
+      absl::SimpleAtoi(text.substr(dash + 1), &range.last) && range.first >= 1 &&
+      range.first <= range.last) {
+    return range;
+  }
+  return BadInput("--trials ", text, ": must be a trial's number from 1, or a range such as 20-35");
 }
 
 absl::Status ExportTo(std::ostream& out, const ReportFlags& flags, RunFile& file,
@@ -56,6 +70,7 @@ absl::Status WriteReport(const Flags& flags, const std::stop_token& interrupted)
   if (std::error_code error; !replacing && std::filesystem::exists(options.output, error)) {
     return BadInput(options.output, " exists and is not a report, so it is never overwritten");
   }
+  ASSIGN_OR_RETURN(const report::TrialRange trials, ParseTrials(options.trials));
   v1::Report report;
   std::vector<std::string> runs;
   for (const std::string& input : options.inputs) {
@@ -73,9 +88,17 @@ absl::Status WriteReport(const Flags& flags, const std::stop_token& interrupted)
   }
   for (const std::string& run : runs) {
     const auto share = static_cast<uint32_t>((options.replays + runs.size() - 1) / runs.size());
-    ASSIGN_OR_RETURN(
-        *report.add_runs(),
-        report::ViewRun(run, {.replays = share, .true_fitness = true, .stop = interrupted}));
+    v1::RunView& view = *report.add_runs();
+    ASSIGN_OR_RETURN(view, report::ViewRun(run, {.replays = share,
+                                                 .replayed = trials,
+                                                 .true_fitness = true,
+                                                 .stop = interrupted}));
+    view.mutable_status()->set_report_command(ReportCommand(run));
+    if (std::cmp_less(view.replays_size(), view.status().robot_episodes())) {
+      spdlog::info(
+          "The report replays {} of the {} episodes of {}; --trials and --replays choose others",
+          view.replays_size(), view.status().robot_episodes(), run);
+    }
   }
   ASSIGN_OR_RETURN(const std::string html, report::ReportHtml(report));
   RETURN_IF_ERROR(replacing ? ReplaceFile(options.output, html)

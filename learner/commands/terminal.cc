@@ -18,12 +18,12 @@
 namespace punctuate {
 namespace {
 
-std::string RobotText(const v1::RobotStatus& robot) {
+std::string RobotText(const v1::RunStatus& status, const v1::RobotStatus& robot) {
   std::string text = Words(v1::RobotStatus::State_Name(robot.state()));
   if (robot.state() == v1::RobotStatus::MAY_BE_MOVING) absl::AsciiStrToUpper(&text);
   if (!robot.reason().empty()) absl::StrAppend(&text, ": ", robot.reason());
   if (robot.state() == v1::RobotStatus::FAULT)
-    text += "; put it right, then run: punctuate continue";
+    text += "; put it right, then run: " + status.continue_command();
   return text;
 }
 
@@ -66,7 +66,7 @@ std::string ProgressText(const v1::RunStatus& status) {
   if (!status.help().empty()) absl::StrAppend(&text, " | ", status.help());
   for (const v1::RobotStatus& robot : status.robots()) {
     if (robot.state() == v1::RobotStatus::READY) continue;
-    absl::StrAppend(&text, " | ", robot.address(), " ", RobotText(robot));
+    absl::StrAppend(&text, " | ", robot.address(), " ", RobotText(status, robot));
   }
   return text;
 }
@@ -118,7 +118,7 @@ std::string StatusText(const v1::RunStatus& status) {
        Counted(status.robot_trials(), "trial"));
   if (status.aborted_seconds() > 0) line("Aborted", RobotTime(status.aborted_seconds()));
   for (const v1::RobotStatus& robot : status.robots()) {
-    line("Robot", robot.address(), " (", robot.name(), ") ", RobotText(robot));
+    line("Robot", robot.address(), " (", robot.name(), ") ", RobotText(status, robot));
   }
   if (status.has_champion()) {
     const v1::Champion& champion = status.champion();

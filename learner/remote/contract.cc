@@ -179,6 +179,10 @@ absl::Status CheckDescription(const v1::WorldDescription& world) {
         world.compute_seconds() <= kLongestSeconds)) {
     return Breach("longest_episode_seconds and compute_seconds must be from 0 to a week");
   }
+  if (world.restore_seconds() != 0 &&
+      !(world.restore_seconds() > 0 && world.restore_seconds() < world.longest_episode_seconds())) {
+    return Breach("restore_seconds must be 0, or a part of longest_episode_seconds");
+  }
   RETURN_IF_ERROR(CheckNames("measurement", world.measurements()));
   // Episodes of policies are read by position.
   if (world.encoding().has_policy() &&

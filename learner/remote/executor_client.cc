@@ -84,15 +84,22 @@ absl::StatusOr<v1::WorldDescription> ExecutorClient::Lease(const v1::LeaseReques
   if (v1::LeaseGrant grant; lease_->Read(&grant)) {
     // With no thread waiting on the channel, gRPC answers the server's pings up to five seconds
     // late, and the server then takes the lease back.
+    leased_ = true;
     listener_ = std::thread([this] {
       for (v1::LeaseGrant unread; lease_->Read(&unread);) {
       }
+      leased_ = false;
     });
     boot_id_ = grant.boot_id();
     return grant.description();
   }
   RETURN_IF_ERROR(watchdog.Explain(std::exchange(lease_, nullptr)->Finish()));
   return absl::UnavailableError("it granted no lease");
+}
+
+bool ExecutorClient::Connects() {
+  return channel_->WaitForConnected(std::chrono::system_clock::now() +
+                                    std::chrono::milliseconds(20));
 }
 
 void ExecutorClient::Release() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <stop_token>
 #include <thread>
@@ -26,7 +27,10 @@ class ExecutorClient {
   absl::StatusOr<v1::WorldDescription> Lease(const v1::LeaseRequest& request,
                                              const std::stop_token& stop);
   void Release();
-  bool leased() const { return lease_ != nullptr; }
+  // False too once the executor or the connection has ended the lease.
+  bool leased() const { return leased_; }
+  // Tries to connect, for no more than a moment.
+  bool Connects();
   // From the latest grant.
   const std::string& boot_id() const { return boot_id_; }
 
@@ -42,6 +46,7 @@ class ExecutorClient {
   std::unique_ptr<grpc::ClientContext> lease_context_;
   std::unique_ptr<grpc::ClientReader<v1::LeaseGrant>> lease_;
   std::thread listener_;
+  std::atomic<bool> leased_ = false;
   std::string boot_id_;
 };
 

@@ -93,6 +93,13 @@ class RemoteWorld : public World {
     return absl::OkStatus();
   }
 
+  absl::Status CheckConnection(const std::stop_token& stop) override {
+    if (client_.leased()) return absl::OkStatus();
+    if (!client_.Connects()) return absl::UnavailableError(kConnectionLost);
+    const absl::Status leased = TakeLease(stop);
+    return leased.ok() ? leased : absl::UnavailableError(leased.message());
+  }
+
   absl::Status TakeLease(const std::stop_token& stop) {
     // A lease is waited for far longer, so first make sure that someone answers.
     if (const absl::Status heard = client_.Describe(stop).status(); !heard.ok()) {

@@ -19,6 +19,6 @@ set_target_properties(report_texts PROPERTIES UNITY_BUILD OFF)
 punctuate_embed(policy_player.c)
 punctuate_embed(servos.ino)
 punctuate_library(report
-  SOURCES dashboard.cc episodes.cc page.cc policy_code.cc replayer.cc row_writer.cc run_view.cc
-          sketch.cc study_view.cc tables.cc
+  SOURCES dashboard.cc episodes.cc history.cc page.cc policy_code.cc replayer.cc row_writer.cc
+          run_view.cc sketch.cc study_view.cc tables.cc
   DEPS study report_proto report_texts rig_proto httplib::httplib)

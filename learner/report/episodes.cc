@@ -4,8 +4,12 @@
 
 namespace punctuate::report {
 
-absl::Status VisitEpisodes(RunFile& file, const std::function<bool(const v1::Episode&)>& visit) {
-  for (v1::Episode last;;) {
+absl::Status VisitEpisodes(RunFile& file, const std::function<bool(const v1::Episode&)>& visit,
+                           uint64_t first_trial) {
+  v1::Episode last;
+  last.set_trial_id(first_trial - 1);
+  last.set_index(UINT32_MAX);
+  for (;;) {
     ASSIGN_OR_RETURN(
         std::vector<v1::Episode> page,
         file.Select<v1::Episode>("SELECT message FROM episodes WHERE (trial, episode) > "

@@ -9,7 +9,8 @@
 namespace punctuate::report {
 
 // In the order of trials, for as long as `visit` returns true.
-absl::Status VisitEpisodes(RunFile& file, const std::function<bool(const v1::Episode&)>& visit);
+absl::Status VisitEpisodes(RunFile& file, const std::function<bool(const v1::Episode&)>& visit,
+                           uint64_t first_trial = 1);
 
 absl::StatusOr<std::optional<v1::Trial>> FindTrial(RunFile& file, uint64_t id);
 

@@ -5,6 +5,7 @@
 #include "core/random.h"
 #include "core/task_views.h"
 #include "learner/report/episodes.h"
+#include "learner/report/history.h"
 #include "learner/report/stored_task.h"
 
 namespace punctuate::report {
@@ -37,8 +38,8 @@ v1::Track TrackOf(const v1::Episode& episode) {
 
 }  // namespace
 
-Replayer::Replayer(RunFile& file, const RunHeader& header, const v1::Champion& champion)
-    : file_(file), header_(header), champion_(champion), task_(TaskOf(header)) {
+Replayer::Replayer(RunFile& file, const RunHeader& header, const v1::Checkpoint& checkpoint)
+    : file_(file), header_(header), checkpoint_(checkpoint), task_(TaskOf(header)) {
   if (task_ && header.experiment.model().empty() && task_->MakeDynamics() == nullptr) {
     model_ = task_->MakeModel(header.robot.simulated());
   }
@@ -70,12 +71,13 @@ absl::StatusOr<v1::Replay> Replayer::Replay(uint64_t trial_id, uint32_t index) {
   return replay;
 }
 
-absl::StatusOr<std::optional<v1::Episode>> Replayer::Recompute(const v1::Trial& trial,
+absl::StatusOr<std::optional<v1::Episode>> Replayer::Recompute(v1::Trial trial,
                                                                const v1::Episode& episode) {
   if (!task_ || !header_.robot.simulated() || header_.robot.trace_channels().empty()) {
     return std::nullopt;
   }
   ASSIGN_OR_RETURN(const auto before, FindEpisodeBefore(file_, episode));
+  trial.set_skip_restore(!episode.restored());
   const auto again = PlayOnce(*task_->MakeSimulatedRobot(), trial, episode.index(),
                               before ? before->robot_state() : "");
   // Another simulator, or another release of this one, may have run it.
@@ -101,13 +103,12 @@ absl::Status Replayer::Predict(v1::Trial trial, const v1::Episode& episode, v1::
   ASSIGN_OR_RETURN(const v1::Episode modelled, PlayOnce(*model_, trial, episode.index()));
   *replay.mutable_modelled() = TrackOf(modelled);
 
-  const auto& limits = model_->Describe().parameters();
-  if (limits.empty() || champion_.parameters_size() != limits.size()) return absl::OkStatus();
-  for (int i = 0; i < limits.size(); ++i) {
-    // Rounding can put a mean just outside the range of its values.
-    trial.add_parameters(
-        std::clamp(champion_.parameters(i).mean(), limits[i].min(), limits[i].max()));
-  }
+  ASSIGN_OR_RETURN(const auto fit, FitAtTrial(file_, checkpoint_, trial.id()));
+  if (!fit) return absl::OkStatus();
+  const std::vector<double> parameters = ParametersOf(fit->champion(), model_->Describe());
+  if (parameters.empty()) return absl::OkStatus();
+  trial.mutable_parameters()->Assign(parameters.begin(), parameters.end());
+  replay.set_fitted_after(fit->trials());
   ASSIGN_OR_RETURN(const v1::Episode fitted, PlayOnce(*model_, trial, episode.index()));
   *replay.mutable_fitted() = TrackOf(fitted);
   return absl::OkStatus();

@@ -1,6 +1,7 @@
 #include "learner/report/run_view.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include "core/random.h"
 #include "core/task_views.h"
 #include "learner/report/episodes.h"
+#include "learner/report/history.h"
 #include "learner/report/replayer.h"
 #include "learner/run/fit_file.h"
 #include "learner/run/landscape.h"
@@ -23,6 +25,7 @@ namespace {
 
 // Readings are few for their robot time, and a window on them should be whole.
 constexpr uint64_t kMostViewReadings = 20'000;
+constexpr uint64_t kMostViewChampions = 1000;
 constexpr int kMostLegs = 10'000;
 
 struct OpenedRun {
@@ -105,6 +108,49 @@ absl::Status AddHistory(const OpenedRun& run, v1::RunView& view) {
                     view.mutable_readings());
 }
 
+absl::Status AddProgress(const OpenedRun& run, World* model, v1::RunView& view) {
+  ASSIGN_OR_RETURN(const bool recorded, run.file->HasTable("champions"));
+  uint64_t champions = 0;
+  if (recorded) {
+    RETURN_IF_ERROR(run.file->database().Read("SELECT max(number) FROM champions",
+                                              [&](const Row& row) { champions = row.Integer(0); }));
+  }
+  RETURN_IF_ERROR(ReadSpread(*run.file, &RunFile::ReadChampions, champions, kMostViewChampions,
+                             view.mutable_champions()));
+  for (v1::ChampionRecord& record : *view.mutable_champions()) {
+    v1::Champion brief;
+    brief.set_estimated_fitness(record.champion().estimated_fitness());
+    if (record.champion().has_interval()) *brief.mutable_interval() = record.champion().interval();
+    *record.mutable_champion() = std::move(brief);
+  }
+  ASSIGN_OR_RETURN(const auto events, EventsOf(*run.file, run.checkpoint));
+  view.mutable_events()->Assign(events.begin(), events.end());
+  ASSIGN_OR_RETURN(const auto levels, NoRobotLevels(*run.file, run.header, run.checkpoint, model));
+  view.mutable_no_robot()->Assign(levels.begin(), levels.end());
+  return absl::OkStatus();
+}
+
+void AddOptions(const google::protobuf::Message& section, const std::string& prefix,
+                v1::RunView& view) {
+  const auto* reflection = section.GetReflection();
+  for (const auto* field : FieldsOf(*section.GetDescriptor())) {
+    const std::string name = absl::StrCat(prefix, field->name());
+    if (field->is_repeated()) {
+      std::vector<std::string> items(reflection->FieldSize(section, field));
+      for (int i = 0; i < std::ssize(items); ++i) {
+        items[i] = field->message_type() != nullptr
+                       ? ToYaml(reflection->GetRepeatedMessage(section, field, i))
+                       : ValueText(section, *field, i);
+      }
+      (*view.mutable_options())[name] = "[" + absl::StrJoin(items, ", ") + "]";
+    } else if (field->message_type() != nullptr) {
+      AddOptions(reflection->GetMessage(section, field), name + ".", view);
+    } else {
+      (*view.mutable_options())[name] = ValueText(section, *field);
+    }
+  }
+}
+
 int ColumnOf(const v1::WorldDescription& world, const std::string& axis) {
   for (int i = 0; i < world.trace_channels_size(); ++i) {
     const std::string& name = world.trace_channels(i).name();
@@ -172,18 +218,22 @@ absl::Status AddChampion(const OpenedRun& run, const ViewOptions& options, const
 absl::Status AddReplays(const OpenedRun& run, const ViewOptions& options, Replayer& replayer,
                         v1::RunView& view) {
   std::vector<std::pair<uint64_t, uint32_t>> chosen;
+  const uint64_t first = options.replayed.first;
+  const uint64_t last = std::min<uint64_t>(options.replayed.last, view.last_trial());
   const auto choose = [&](const v1::Episode& episode) {
     const std::pair key(episode.trial_id(), episode.index());
+    if (key.first < first || key.first > last) return false;
     if (chosen.empty() || chosen.back() != key) chosen.push_back(key);
-    return chosen.size() < options.replays;
+    return chosen.size() <= options.replays;
   };
   if (options.replays == 0) return absl::OkStatus();
-  if (view.status().robot_episodes() <= options.replays) {
-    RETURN_IF_ERROR(VisitEpisodes(*run.file, choose));
-  } else {
+  RETURN_IF_ERROR(VisitEpisodes(*run.file, choose, first));
+  if (chosen.size() > options.replays) {
+    chosen.clear();
     for (uint64_t i = 1; i <= options.replays; ++i) {
-      ASSIGN_OR_RETURN(const auto episode,
-                       FindEpisodeUpTo(*run.file, view.last_trial() * i / options.replays));
+      ASSIGN_OR_RETURN(
+          const auto episode,
+          FindEpisodeUpTo(*run.file, first - 1 + (last - first + 1) * i / options.replays));
       if (episode) choose(*episode);
     }
   }
@@ -203,12 +253,14 @@ absl::StatusOr<v1::RunView> ViewRun(const std::string& path, const ViewOptions& 
   if (options.live != nullptr) *status.mutable_champion() = options.live->champion();
   view.set_seed(run.header.experiment.seed());
   *view.mutable_robot() = run.header.robot;
-  Replayer replayer(*run.file, run.header, status.champion());
+  Replayer replayer(*run.file, run.header, run.checkpoint);
   if (replayer.model() != nullptr) *view.mutable_model() = replayer.model()->Describe();
   if (replayer.task() != nullptr && replayer.task()->views() != nullptr) {
     *view.mutable_scene() = replayer.task()->views()->DrawScene();
   }
   RETURN_IF_ERROR(AddHistory(run, view));
+  RETURN_IF_ERROR(AddProgress(run, replayer.model(), view));
+  AddOptions(run.header.experiment, "", view);
   if (IsLandscape(run.header.experiment)) RETURN_IF_ERROR(AddPath(*run.file, view));
   RETURN_IF_ERROR(AddChampion(run, options, replayer.task(), view));
   RETURN_IF_ERROR(AddReplays(run, options, replayer, view));
@@ -230,7 +282,7 @@ absl::StatusOr<std::optional<v1::FitView>> ViewFit(const std::string& path) {
 
 absl::StatusOr<v1::Replay> ViewEpisode(const std::string& path, uint64_t trial, uint32_t index) {
   ASSIGN_OR_RETURN(const OpenedRun run, OpenRun(path));
-  return Replayer(*run.file, run.header, run.checkpoint.champion()).Replay(trial, index);
+  return Replayer(*run.file, run.header, run.checkpoint).Replay(trial, index);
 }
 
 }  // namespace punctuate::report

@@ -13,9 +13,15 @@ namespace punctuate::report {
 // Of a run with more generations or trials than this, a view holds about this many.
 inline constexpr uint64_t kMostViewRows = 4000;
 
+struct TrialRange {
+  int64_t first = 1;
+  int64_t last = INT64_MAX;
+};
+
 struct ViewOptions {
-  // How many episodes to replay, spread over the run and ending with its last.
+  // How many episodes to replay, spread over these trials and ending with their last.
   uint32_t replays = 0;
+  TrialRange replayed;
   // For a simulated robot in the learner's own process.
   bool true_fitness = false;
   // From a running learner, whose champion can be newer than the file's.

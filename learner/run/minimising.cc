@@ -34,6 +34,10 @@ class NegatedWorld : public World {
     return inner_->Run(batch, negate, std::move(stop));
   }
 
+  absl::Status CheckConnection(const std::stop_token& stop) override {
+    return inner_->CheckConnection(stop);
+  }
+
  private:
   const std::unique_ptr<World> inner_;
   v1::WorldDescription description_;

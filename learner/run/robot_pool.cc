@@ -41,6 +41,8 @@ void RobotPool::Add(const std::string& address, std::unique_ptr<World> world) {
   if (members_.empty()) description_ = world->Describe();
   description_.set_longest_episode_seconds(std::max(description_.longest_episode_seconds(),
                                                     world->Describe().longest_episode_seconds()));
+  description_.set_restore_seconds(
+      std::min(description_.restore_seconds(), world->Describe().restore_seconds()));
   Member& member = members_.emplace_back();
   member.status.set_address(address);
   member.status.set_name(world->Describe().name());

@@ -91,6 +91,14 @@ const v1::Refusal* FindRefusal(const v1::Checkpoint& checkpoint, uint64_t trial_
   return found != refusals.end() && found->trial_id() == trial_id ? &*found : nullptr;
 }
 
+v1::RunEvent EventAt(const v1::Checkpoint& checkpoint, v1::RunEvent::Kind kind) {
+  v1::RunEvent event;
+  event.set_kind(kind);
+  event.set_trials(checkpoint.last_trial_id());
+  event.set_robot_seconds(static_cast<double>(checkpoint.ledger().robot_microseconds()) / 1e6);
+  return event;
+}
+
 absl::StatusOr<std::unique_ptr<RunFile>> RunFile::Create(const std::string& path,
                                                          const RunHeader& header,
                                                          const std::string& strategy_state) {

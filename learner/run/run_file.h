@@ -23,6 +23,9 @@ struct RunHeader {
 // Null unless the robot refused that trial.
 const v1::Refusal* FindRefusal(const v1::Checkpoint& checkpoint, uint64_t trial_id);
 
+// An event at the point that the run has reached.
+v1::RunEvent EventAt(const v1::Checkpoint& checkpoint, v1::RunEvent::Kind kind);
+
 // A run on disk. See docs/run-file.md. Records gather until Commit, which stores them together with
 // the checkpoint that they belong to. One thread at a time may use it.
 class RunFile {

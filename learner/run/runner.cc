@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "learner/run/budget.h"
 #include "learner/run/refused_trials.h"
 #include "learner/run/timeout.h"
 
@@ -16,6 +17,8 @@ constexpr double kSaveSeconds = 1;
 constexpr double kChampionSeconds = 0.25;
 // A pause or a stop waits this long for the champion's fitness, and else keeps the last champion.
 constexpr double kLastChampionSeconds = 0.3;
+// How often robots that have no work are checked on.
+constexpr double kConnectionSeconds = 0.5;
 
 int64_t Microseconds(double seconds) { return std::llround(seconds * 1e6); }
 
@@ -24,6 +27,11 @@ void Charge(double seconds, v1::Ledger& ledger) {
 }
 
 bool IsScored(const v1::Episode& episode) { return episode.outcome() == v1::Episode::SCORED; }
+
+bool StoresChampion(const v1::Experiment& experiment) {
+  const auto kind = FindStrategy(experiment);
+  return kind.ok() && (*kind)->stores_champion;
+}
 
 }  // namespace
 
@@ -87,7 +95,7 @@ absl::Status Runner::WaitWhilePaused(const std::stop_token& ended) {
     RETURN_IF_ERROR(Save());
     Publish(v1::RunStatus::PAUSED);
   }
-  WaitForStop(ended);
+  while (Sleep(kConnectionSeconds, ended)) CheckConnections(ended);
   board_.Update([](v1::RunStatus& shown) { shown.clear_help(); });
   return Save();
 }
@@ -95,6 +103,7 @@ absl::Status Runner::WaitWhilePaused(const std::stop_token& ended) {
 absl::Status Runner::Advance(const std::stop_token& interrupt) {
   RETURN_IF_ERROR(RunPunctuation(interrupt));
   Publish(v1::RunStatus::SEARCHING);
+  if (since_connections_.Seconds() > kConnectionSeconds) CheckConnections(interrupt);
   const v1::WorldDescription& robot = setup_.robots->Describe();
   const int64_t episodes_left = EpisodesWithin(setup_.experiment.budget() - SecondsUsed(), robot);
   const Stopwatch thinking;
@@ -109,12 +118,13 @@ absl::Status Runner::Advance(const std::stop_token& interrupt) {
   RETURN_IF_ERROR(RecordReferences());
   if (on_step_) RETURN_IF_ERROR(on_step_(checkpoint_.ledger(), decision));
 
-  int64_t asked = 0;
-  for (const RobotTrial& trial : decision.trials) asked += trial.trial.episodes();
+  const int64_t asked = CostInEpisodes(decision.trials, robot);
   if (asked > episodes_left) return absl::InternalError("the strategy went over the budget");
   const bool real_robot_next = asked > 0 && !robot.simulated();
-  const bool champion_due = (asked > 0 && setup_.remote) ||
-                            checkpoint_.champion().controller().empty() ||
+  // These do not depend on the clock, so a seed gives the same records.
+  const bool record_due = !decision.finished.empty() ||
+                          (asked > 0 && (setup_.remote || StoresChampion(setup_.experiment)));
+  const bool champion_due = record_due || checkpoint_.champion().controller().empty() ||
                             since_champion_.Seconds() > kChampionSeconds;
   RETURN_IF_ERROR(OpenPunctuation(std::move(decision.trials)));
   if (!decision.finished.empty() || (file_ != nullptr && champion_due)) {
@@ -122,6 +132,7 @@ absl::Status Runner::Advance(const std::stop_token& interrupt) {
     if (!absl::IsCancelled(refreshed)) RETURN_IF_ERROR(refreshed);
     // A run is not finished until it has its final champion.
     if (refreshed.ok()) checkpoint_.set_finished(decision.finished);
+    if (refreshed.ok() && record_due) RETURN_IF_ERROR(RecordChampion());
   }
   const std::optional<double> seconds_left = thinking_time_.After(decision, thinking.Seconds());
   PublishThinking(open_.empty() ? seconds_left : std::nullopt);
@@ -142,8 +153,25 @@ absl::Status Runner::RecordDecision(Decision& decision) {
     ledger.set_alarms(ledger.alarms() + 1);
     checkpoint_.set_outdated_trials(checkpoint_.last_trial_id());
     spdlog::warn("The robot has changed: {}. Learning afresh.", decision.alarm);
+    RETURN_IF_ERROR(RecordEvent(v1::RunEvent::ROBOT_CHANGED, decision.alarm));
   }
-  return absl::OkStatus();
+  return decision.retest ? RecordEvent(v1::RunEvent::RETEST) : absl::OkStatus();
+}
+
+absl::Status Runner::RecordEvent(v1::RunEvent::Kind kind, const std::string& detail) {
+  if (file_ == nullptr) return absl::OkStatus();
+  v1::RunEvent event = EventAt(checkpoint_, kind);
+  event.set_detail(detail);
+  return file_->AddEvent(event);
+}
+
+absl::Status Runner::RecordChampion() {
+  if (file_ == nullptr || checkpoint_.champion().controller().empty()) return absl::OkStatus();
+  v1::ChampionRecord record;
+  record.set_trials(checkpoint_.last_trial_id() - open_.size());
+  record.set_robot_seconds(SecondsUsed());
+  *record.mutable_champion() = checkpoint_.champion();
+  return file_->AddChampion(record);
 }
 
 absl::Status Runner::RecordReferences() {
@@ -164,7 +192,7 @@ absl::Status Runner::RecordReferences() {
 }
 
 void Runner::PauseFor(const std::string& need) {
-  const std::string help = need + ", then run: punctuate continue";
+  const std::string help = need + ", then run: " + board_.Get().continue_command();
   spdlog::warn("Paused: {}", help);
   board_.Update([&](v1::RunStatus& status) { status.set_help(help); });
   control_.Set(RunControl::Mode::kPause);
@@ -202,9 +230,8 @@ absl::Status Runner::RunPunctuation(const std::stop_token& interrupt) {
     position -= std::count_if(trial.episodes.begin(), trial.episodes.end(), IsScored);
   }
   for (size_t i = 0; i < open_.size(); ++i) {
-    const bool forbidden = setup_.refusals.Reason(open_[i].trial.controller()) != nullptr;
     for (uint32_t index = 0; index < open_[i].episodes.size(); ++index, ++position) {
-      if (forbidden || IsScored(open_[i].episodes[index])) continue;
+      if (IsScored(open_[i].episodes[index])) continue;
       orders.push_back({&open_[i].trial, index, position});
       ++lacking_[i];
     }
@@ -249,7 +276,7 @@ absl::Status Runner::RunPunctuation(const std::stop_token& interrupt) {
             });
           }};
   show_robots();
-  const absl::Status ran = setup_.robots->Run(std::move(orders), listener, interrupt);
+  const absl::Status ran = RunWithinBudget(std::move(orders), listener, interrupt);
   RETURN_IF_ERROR(saved);
   RETURN_IF_ERROR(ran);
 
@@ -258,6 +285,30 @@ absl::Status Runner::RunPunctuation(const std::stop_token& interrupt) {
       NoteRefusal(trial.trial.id(), *setup_.refusals.Reason(trial.trial.controller()), checkpoint_);
     }
     trial = ConcludeTrial(std::move(trial), checkpoint_, setup_);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Runner::RunWithinBudget(std::vector<RobotPool::Order> orders,
+                                     const RobotPool::Listener& listener,
+                                     const std::stop_token& interrupt) {
+  const auto forbidden = [&](const RobotPool::Order& order) {
+    return setup_.refusals.Reason(order.trial->controller()) != nullptr;
+  };
+  for (std::erase_if(orders, forbidden); !orders.empty(); std::erase_if(orders, forbidden)) {
+    const int64_t covered = OrdersThatMayRestore(orders, setup_.experiment.budget() - SecondsUsed(),
+                                                 setup_.robots->Describe());
+    // One at a time after those, since a short episode may leave enough for the next to restore.
+    std::vector<RobotPool::Order> part(orders.begin(),
+                                       orders.begin() + std::max<int64_t>(covered, 1));
+    orders.erase(orders.begin(), orders.begin() + std::ssize(part));
+    v1::Trial unrestored;
+    if (covered == 0) {
+      unrestored = *part[0].trial;
+      unrestored.set_skip_restore(true);
+      part[0].trial = &unrestored;
+    }
+    RETURN_IF_ERROR(setup_.robots->Run(std::move(part), listener, interrupt));
   }
   return absl::OkStatus();
 }
@@ -314,6 +365,11 @@ absl::Status Runner::Save() {
 
 absl::Status Runner::SaveIfDue() {
   return since_save_.Seconds() > kSaveSeconds ? Save() : absl::OkStatus();
+}
+
+void Runner::CheckConnections(const std::stop_token& stop) {
+  if (setup_.robots->CheckConnections(stop)) PublishRobots();
+  since_connections_ = {};
 }
 
 void Runner::PublishChampion() {

@@ -42,11 +42,17 @@ class Runner {
   void PauseFor(const std::string& need);
   absl::Status OpenPunctuation(std::vector<RobotTrial> trials);
   absl::Status RunPunctuation(const std::stop_token& interrupt);
+  absl::Status RunWithinBudget(std::vector<RobotPool::Order> orders,
+                               const RobotPool::Listener& listener,
+                               const std::stop_token& interrupt);
   absl::Status Record(int robot, const v1::Episode& episode);
+  absl::Status RecordEvent(v1::RunEvent::Kind kind, const std::string& detail = "");
+  absl::Status RecordChampion();
   absl::Status RefreshChampion(const std::stop_token& stop);
   absl::Status RefreshChampionBriefly();
   absl::Status Save();
   absl::Status SaveIfDue();
+  void CheckConnections(const std::stop_token& stop);
   void PublishChampion();
   void PublishThinking(std::optional<double> seconds);
   void PublishRobots();
@@ -66,6 +72,7 @@ class Runner {
   bool champion_is_stale_ = true;
   Stopwatch since_champion_;
   Stopwatch since_save_;
+  Stopwatch since_connections_;
   ThinkingTime thinking_time_;
 };
 

@@ -280,6 +280,7 @@ extern const StrategyKind kAdaptive = {.name = "adaptive",
                                        .make = MakeAdaptive,
                                        .ends_with_generations = false,
                                        .uses_earlier_run = true,
-                                       .races = true};
+                                       .races = true,
+                                       .stores_champion = true};
 
 }  // namespace punctuate

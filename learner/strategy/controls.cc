@@ -64,10 +64,10 @@ class RobotOnly : public Control {
     const int64_t episodes = EpisodesIn(evolution_.Ask().batch);
     if (episodes + (evolution_.generation() > 0 ? play_off_episodes_ : 0) >
         situation.episodes_left) {
-      return PlayOff(situation, {.finished = absl::StrCat(
-                                     "the budget is not sure to pay for another generation, of ",
-                                     episodes, " episodes of up to ",
-                                     setting_.robot.longest_episode_seconds(), " s each")});
+      return PlayOff(situation,
+                     {.finished = absl::StrCat(
+                          "the budget is not sure to pay for another generation, of ", episodes,
+                          " episodes of up to ", EpisodeSeconds(setting_.robot), " s each")});
     }
     Decision decision;
     for (const v1::Trial& trial : evolution_.Ask().batch.trials())

@@ -239,12 +239,13 @@ int64_t EpisodesIn(const v1::Batch& batch) {
 absl::Status BudgetTooSmall(const Setting& setting, int64_t needed, absl::string_view what,
                             absl::string_view smaller) {
   const auto time = [&](int64_t episodes) {
-    const double seconds = static_cast<double>(episodes) * setting.robot.longest_episode_seconds();
+    const double seconds = static_cast<double>(episodes) * EpisodeSeconds(setting.robot);
     return DurationText(60 * std::ceil(seconds / 60));
   };
   const int64_t retests = std::min<int64_t>(setting.experiment.retest_episodes(), needed / 4);
   return BadOption("budget", DurationText(setting.experiment.budget()), "too small for ", what,
-                   " of ", Counted(needed, "episode"), "; use --budget ", time(needed + retests),
+                   " of ", Counted(needed, "episode"), "; use --budget ",
+                   time(needed + retests + RestoreEpisodes(setting.robot)),
                    smaller.empty() ? "" : ", or ", smaller);
 }
 

@@ -50,10 +50,13 @@ absl::StatusOr<std::unique_ptr<Strategy>> MakeStrategy(const Setting& setting) {
     return BadOption("strategy", kind->name, "cannot use --from; adaptive can");
   }
   const int64_t episodes = EpisodesWithin(experiment.budget(), setting.robot);
+  const int64_t restore = RestoreEpisodes(setting.robot);
   const int64_t retests =
-      kind->retest ? std::min<int64_t>(experiment.retest_episodes(), episodes / 5) : 0;
+      kind->retest ? std::clamp<int64_t>(episodes / 5 - restore, 0, experiment.retest_episodes())
+                   : 0;
+  const int64_t share = episodes - (retests > 0 ? retests + restore : 0);
   ASSIGN_OR_RETURN(std::unique_ptr<Strategy> strategy,
-                   kind->make(setting, EpisodesBesideReferences(setting, episodes - retests)));
+                   kind->make(setting, EpisodesBesideReferences(setting, share)));
   ASSIGN_OR_RETURN(strategy, WithReferences(setting, std::move(strategy)));
   return WithRetest(setting, retests, std::move(strategy));
 }

@@ -64,6 +64,7 @@ v1::WorldDescription DescribeTask(const v1::Crawler& rules) {
   description.set_episodes_per_fitness(1);
   description.set_signed_score(true);
   description.set_longest_episode_seconds(LongestTrial(rules) + rules.relocation_time());
+  description.set_restore_seconds(rules.relocation_time());
   AddBehaviour(description, "forward_speed", "cm/s, robot's frame", -4, 8);
   AddBehaviour(description, "sideways_speed", "cm/s to the left, robot's frame", -4, 4);
   AddBehaviour(description, "execution_time", "s", 0, 2);

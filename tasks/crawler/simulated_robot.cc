@@ -40,7 +40,8 @@ class SimulatedRobot : public EpisodeWorld {
     RETURN_IF_ERROR(Load(request.robot_state->empty() ? fresh_ : *request.robot_state));
     const Schedule schedule = ScheduleOf(rules_, *request.trial);
     Random random(request.seed);
-    episode->set_restored(upset_ || request.restore || progress_.IsStuck(rules_.stuck()));
+    const bool needs_relocating = upset_ || progress_.IsStuck(rules_.stuck());
+    episode->set_restored(request.restore || (needs_relocating && !request.trial->skip_restore()));
     if (episode->restored()) {
       physics_.Place({.heading = random.Uniform(-kPlacingError, kPlacingError)});
       progress_ = {};

@@ -29,9 +29,25 @@ TEST_F(CrawlerRuns, AUsersBodyNeedsNoFileToResumeOrToReachAnExecutor) {
   const Command remote = {"--robot", AwaitAddress(executor)};
   EXPECT_EQ(Outcome(Summary(LearnOnRobot("remote.run", "1h") + remote)), Outcome(whole));
 
-  EXPECT_LT(Summary(LearnOnRobot("resumed.run", "6m")).robot_trials(), 20);
+  EXPECT_LT(Summary(LearnOnRobot("resumed.run", "90s")).robot_trials(), 20);
   std::filesystem::remove(scratch.Path("star.xml"));
   EXPECT_EQ(Outcome(Summary(Resume("resumed.run") + Command{"--budget", "1h"})), Outcome(whole));
+}
+
+// With no patience, the robot wants a relocation of 60 s after nearly every episode.
+TEST_F(CrawlerRuns, ASmallBudgetIsSpentButNeverOverspent) {
+  int number = 0;
+  for (const char* patience : {"1", "60"}) {
+    for (const int seconds : {30, 75, 200}) {
+      const v1::RunSummary run =
+          Summary(Learn(SourcePath("examples/crawler.yaml"), absl::StrCat(++number, ".run")) +
+                  Command{"--budget", absl::StrCat(seconds, "s"), "--set", "generations=1", "--set",
+                          "tree_gp.population=4", "--set", "crawler.stuck.share=1", "--set",
+                          absl::StrCat("crawler.stuck.patience=", patience)});
+      EXPECT_LE(run.robot_minutes() * 60, seconds);
+      EXPECT_GT(run.robot_minutes() * 60, seconds - 11.1);
+    }
+  }
 }
 
 TEST_F(CrawlerRuns, ABadBodyIsRefusedBeforeAnythingIsWritten) {

@@ -173,11 +173,12 @@ TEST_F(ReferencesTest, NothingMeasuredInAFlatStretchIsSelectedOnAndASimulatedRob
 
 TEST_F(ReferencesTest, AGateThatStaysShutPausesARealRobotUntilAPersonHasHelped) {
   AddRobot([](int episodes) { return episodes < 150 ? 1 : 0; }, /*simulated=*/false);
+  board.Update([](v1::RunStatus& status) { status.set_continue_command("punctuate continue 9"); });
   const std::jthread person([&] {
     const v1::RunStatus status = board.Await(
         60, [](const v1::RunStatus& now) { return now.state() == v1::RunStatus::PAUSED; });
     EXPECT_THAT(status.gate(), HasSubstr("no longer separate"));
-    EXPECT_EQ(status.help(), "relocate or recharge the robot, then run: punctuate continue");
+    EXPECT_EQ(status.help(), "relocate or recharge the robot, then run: punctuate continue 9");
     EXPECT_LE(status.robot_episodes(), 150 + 4 + 4 * 2);
     age = 0;
     control.Set(RunControl::Mode::kRun);

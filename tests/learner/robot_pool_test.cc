@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/wait.h"
+#include "learner/run/budget.h"
 #include "tests/support/fake_world.h"
 #include "tests/support/matchers.h"
 
@@ -141,6 +142,24 @@ TEST_F(RobotPoolTest, CarriesOnWithoutRobotsThatAreLostOrNeedHelp) {
   EXPECT_THAT(robot_of, testing::Each(2));
   EXPECT_EQ(pool.Statuses()[0].state(), v1::RobotStatus::LOST);
   EXPECT_EQ(pool.Statuses()[1].reason(), "the box is against a wall");
+}
+
+TEST(Budget, LetsARobotRestoreOnlyWhatTheOtherOrdersLeave) {
+  v1::WorldDescription robot;
+  robot.set_longest_episode_seconds(70);
+  robot.set_restore_seconds(60);
+  v1::Trial plain;
+  v1::Trial restoring;
+  restoring.set_restore(true);
+  restoring.set_episodes(2);
+  const std::vector<RobotPool::Order> orders = {
+      {&restoring, 0, 0}, {&restoring, 1, 1}, {&plain, 0, 2}};
+  // Three episodes and the restore that is asked for take 90 s.
+  EXPECT_EQ(OrdersThatMayRestore(orders, 149, robot), 1);
+  EXPECT_EQ(OrdersThatMayRestore(orders, 150, robot), 2);
+  EXPECT_EQ(OrdersThatMayRestore(orders, 210, robot), 3);
+  EXPECT_EQ(OrdersThatMayRestore(std::span(orders).subspan(1), 79, robot), 0);
+  EXPECT_EQ(CostInEpisodes(std::vector<RobotTrial>{{restoring}}, robot), 8);
 }
 
 }  // namespace

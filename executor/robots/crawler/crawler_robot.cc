@@ -77,7 +77,7 @@ class CrawlerWorld : public HardwareWorld {
     const v1::Trial& trial = *request.trial;
     const Schedule schedule = ScheduleOf(rules_, trial);
     episode->set_outcome(v1::Episode::FAULT);
-    RETURN_IF_ERROR(GetReady(sink, stop));
+    RETURN_IF_ERROR(GetReady(trial, sink, stop));
     RETURN_IF_ERROR(devices_.board->CheckLimits());
     episode->set_outcome(v1::Episode::VOID);
     const double began = devices_.clock->Now();
@@ -100,9 +100,11 @@ class CrawlerWorld : public HardwareWorld {
 
     state_.progress.Note(rules_.stuck(), schedule, performance->whole, performance->measured);
     Score(schedule, performance->measured, episode);
-    // However long a person takes to come, the robot is charged as a simulated one is.
+    // However long a person takes to come, the robot is charged as a simulated one is. A
+    // relocation that safety called for beyond the budget is only a wait for a person.
     episode->set_restored(std::exchange(state_.relocated, false));
-    episode->set_robot_seconds(busy + (episode->restored() ? rules_.relocation_time() : 0));
+    const bool charged = episode->restored() && !trial.skip_restore();
+    episode->set_robot_seconds(busy + (charged ? rules_.relocation_time() : 0));
     episode->set_steps(schedule.commands.size());
     if (trial.want_trace()) *episode->mutable_trace() = performance->trace;
     spdlog::info("Trial {}, episode {}: scored {:.2f} in {:.1f} s", trial.id(), episode->index(),
@@ -111,7 +113,8 @@ class CrawlerWorld : public HardwareWorld {
   }
 
   // Returns once the devices work and the robot is somewhere that it can crawl.
-  absl::Status GetReady(const EventSink& sink, const std::stop_token& stop) {
+  absl::Status GetReady(const v1::Trial& trial, const EventSink& sink,
+                        const std::stop_token& stop) {
     for (;;) {
       if (state_.relocation) RETURN_IF_ERROR(AwaitRelocation(sink, stop));
       const absl::StatusOr<Reading> here = AwaitDevices(stop);
@@ -120,7 +123,8 @@ class CrawlerWorld : public HardwareWorld {
         continue;
       }
       RETURN_IF_ERROR(here.status());
-      if (!here->near_edge && !state_.progress.IsStuck(rules_.stuck())) return absl::OkStatus();
+      const bool stuck = state_.progress.IsStuck(rules_.stuck()) && !trial.skip_restore();
+      if (!here->near_edge && !stuck) return absl::OkStatus();
       AskForRelocation(here->near_edge ? "near the edge of the camera's arena"
                                        : absl::StrCat("stuck: ", state_.progress.poor_in_a_row,
                                                       " trials in a row made little headway"),

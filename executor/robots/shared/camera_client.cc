@@ -114,7 +114,7 @@ absl::Status CameraClient::Explain(const grpc::Status& status, const std::stop_t
   if (status.ok()) return absl::OkStatus();
   if (stop.stop_requested()) return absl::CancelledError("stopped");
   return absl::UnavailableError(absl::StrCat(
-      "cannot reach the camera at ", endpoint_.address, " (", status.error_message(),
+      "cannot reach the camera at ", endpoint_.address, " (", FromRpc(status).message(),
       "); check that `punctuate-camera serve` runs there, and that both or neither have --tls"));
 }
 

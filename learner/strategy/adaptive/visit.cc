@@ -101,8 +101,9 @@ absl::StatusOr<std::vector<RobotTrial>> PlanVisit(const Setting& setting, const 
   }
   auto chosen = WorthRunning(bias, !setting.robot.binary_score(), probing);
   const v1::Candidate* champion = bias.Ranking(0)[0];
-  const bool put_back =
-      setting.robot.keeps_position() && NeedsPuttingBack(fit, champion->controller());
+  const bool put_back = setting.robot.keeps_position() &&
+                        count + RestoreEpisodes(setting.robot) <= situation.episodes_left &&
+                        NeedsPuttingBack(fit, champion->controller());
   if (put_back) chosen = {champion};
   for (int i = 0; i < count; ++i) {
     const v1::Candidate& candidate = *chosen[i % chosen.size()];

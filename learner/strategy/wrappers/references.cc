@@ -147,7 +147,9 @@ class References : public Strategy {
     const bool round_due = round_fits && since >= Spacing();
     state_.set_episodes_since_round(round_due ? 0 : since);
     if (round_due) AskForRound(setting_, *state_.mutable_rounds(), decision);
-    if (!AnyRobot(NeedsRestoring) || decision.trials.empty()) return decision;
+    const bool restore_fits =
+        owed + (round_due ? round : 0) + RestoreEpisodes(setting_.robot) <= episodes_left;
+    if (!AnyRobot(NeedsRestoring) || !restore_fits || decision.trials.empty()) return decision;
     decision.trials[0].trial.set_restore(true);
     for (v1::ReferenceTrack& track : *state_.mutable_rounds()->mutable_tracks()) {
       if (NeedsRestoring(track)) track.set_restored(true);

@@ -28,11 +28,12 @@ class Retest : public Strategy {
       }
       return Decision();
     }
+    const int64_t left = situation.episodes_left - RestoreEpisodes(setting_.robot);
     Situation less = situation;
-    less.episodes_left = std::max<int64_t>(situation.episodes_left - episodes_, 0);
+    less.episodes_left = std::max<int64_t>(left - episodes_, 0);
     ASSIGN_OR_RETURN(Decision decision, inner_->Step(less));
-    const int64_t episodes = std::min(episodes_, situation.episodes_left);
-    if (decision.finished.empty() || episodes == 0) return decision;
+    const int64_t episodes = std::min(episodes_, left);
+    if (decision.finished.empty() || episodes <= 0) return decision;
     ASSIGN_OR_RETURN(const v1::Champion champion, inner_->Champion(situation.stop));
     if (champion.controller().empty()) return decision;
     ASSIGN_OR_RETURN(v1::Controller controller,
@@ -51,6 +52,7 @@ class Retest : public Strategy {
     // Its fitness is that near the start.
     trial.set_restore(setting_.robot.keeps_position());
     decision.finished.clear();
+    decision.retest = true;
     state_.set_waiting(true);
     return decision;
   }
