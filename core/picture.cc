@@ -1,5 +1,8 @@
 #include "core/picture.h"
 
+#include <cmath>
+#include <numbers>
+
 namespace punctuate::picture {
 namespace {
 
@@ -31,6 +34,17 @@ v1::Polygon Filled(const Bounds& rectangle, const std::string& colour, float opa
   polygon.set_fill(colour);
   polygon.set_fill_opacity(opacity);
   return polygon;
+}
+
+v1::Polygon Disc(double x, double y, double radius) {
+  constexpr int kSides = 24;
+  v1::Polygon disc;
+  for (int i = 0; i < kSides; ++i) {
+    const double angle = 2 * std::numbers::pi * i / kSides;
+    disc.add_x(static_cast<float>(x + radius * std::cos(angle)));
+    disc.add_y(static_cast<float>(y + radius * std::sin(angle)));
+  }
+  return disc;
 }
 
 v1::Label Label(float x, float y, const std::string& text, const std::string& colour) {

@@ -25,6 +25,7 @@ v1::Pen Pen(const std::string& colour, float width = 0, std::initializer_list<fl
 
 v1::Polygon Outlined(const Bounds& rectangle, const v1::Pen& edge);
 v1::Polygon Filled(const Bounds& rectangle, const std::string& colour, float opacity = 1);
+v1::Polygon Disc(double x, double y, double radius);
 
 v1::Label Label(float x, float y, const std::string& text, const std::string& colour = "");
 

@@ -23,10 +23,11 @@ endfunction()
 
 add_module(main.js)
 file(READ ${here}/web/controls.css controls)
+file(READ ${here}/web/tables.css tables)
 file(READ ${here}/web/page.css style)
 file(READ ${CHART_JS} chart)
 file(READ ${here}/web/page.html Page)
-foreach(part controls style script chart)
+foreach(part controls tables style script chart)
   string(REPLACE "/*@${part}@*/" "${${part}}" Page "${Page}")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"learner/report/embedded.h\"

@@ -1,5 +1,6 @@
 #include "learner/study/table.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
@@ -187,6 +188,33 @@ std::string OracleTable(const v1::StudyReport& report) {
   return Render("The oracle of each true robot", table);
 }
 
+// Explains those of the columns that `tables` has.
+std::string ColumnsTable(const std::string& tables) {
+  constexpr std::pair<const char*, const char*> kMeanings[] = {
+      {"Runs", "How many seeds were run"},
+      {"True fitness", "The champion's fitness on fresh episodes, which no strategy sees"},
+      {"% completed", "The share of those episodes that it completes"},
+      {"Baseline", "The arm that Difference and p compare with"},
+      {"Difference", "True fitness less the baseline's, seed by seed"},
+      {"p", "The chance of so large a difference between equally good arms, by a paired t-test"},
+      {"% of oracle", "True fitness as a share of the best known controller's"},
+      {"% gap closed", "How far it got from the search with no robot to the best known"},
+      {"Robot time", "How much of the budget was spent"},
+      {"Held", "Runs whose own 95% interval held the true fitness, of those that gave one"},
+      {"Half-width", "The mean half-width of those intervals"},
+      {"Alarms/10 h", "Changes of the robot that were reported, in ten hours of robot time"},
+      {"CPU s", "Seconds of computing for one run"},
+      {"CPU %", "That computing as a share of the robot time"}};
+  Table table = {{"Column", "Meaning"}};
+  for (const auto& [column, meaning] : kMeanings) {
+    const auto has = [&, name = column](const char* after) {
+      return absl::StrContains(tables, absl::StrCat("| ", name, after));
+    };
+    if (has(" |") || has("  ")) table.push_back({column, meaning});
+  }
+  return Render("What the columns mean", table);
+}
+
 }  // namespace
 
 std::string ReportText(const v1::StudyReport& report) {
@@ -196,7 +224,8 @@ std::string ReportText(const v1::StudyReport& report) {
        Distinct(report.rows(), [&](const auto& row) { return PlaceOf(report, row); })) {
     text += PlaceTable(report, place);
   }
-  return text + ArrivalTable(report) + OracleTable(report) + WorldTables(report);
+  text += ArrivalTable(report) + OracleTable(report) + WorldTables(report);
+  return text + ColumnsTable(text);
 }
 
 }  // namespace punctuate::study

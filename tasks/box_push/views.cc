@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "core/picture.h"
 #include "tasks/box_push/episode.h"
@@ -71,17 +70,6 @@ v1::Picture DrawFloor(const Arena& arena) {
   return floor;
 }
 
-void MakeRound(float radius, v1::Polygon& outline) {
-  constexpr int kSides = 24;
-  outline.clear_x();
-  outline.clear_y();
-  for (int i = 0; i < kSides; ++i) {
-    const float angle = 2 * std::numbers::pi_v<float> * static_cast<float>(i) / kSides;
-    outline.add_x(radius * std::cos(angle));
-    outline.add_y(radius * std::sin(angle));
-  }
-}
-
 // In a cell one unit square, with a heading and then a row for each set of echoes.
 void DrawSection(const Rules& rules, uint8_t section, v1::Picture& drawing) {
   constexpr float kMargin = 0.015F;
@@ -124,7 +112,11 @@ v1::Scene Views::DrawScene() const {
   v1::Scene scene;
   *scene.mutable_floor() = DrawFloor(arena_);
   *scene.mutable_robot() = picture::Outlined(AboutOrigin(arena_.robot_half_side), {});
-  if (arena_.round_robot) MakeRound(arena_.robot_half_side, *scene.mutable_robot());
+  if (arena_.round_robot) *scene.mutable_robot() = picture::Disc(0, 0, arena_.robot_half_side);
+  v1::Scene::Renumbering& section = *scene.add_renumberings();
+  section.set_channel("section");
+  section.set_offset(1);
+  section.set_unit("1 to 9, in reading order");
   v1::Scene::Object& box = *scene.add_objects();
   box.set_name("box");
   *box.mutable_outline() = picture::Filled(AboutOrigin(arena_.box_half_side), "#c9a36b", 0.55F);

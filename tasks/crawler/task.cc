@@ -76,7 +76,7 @@ class CrawlerTask : public Task {
   const v1::Crawler rules_;
   const std::shared_ptr<const Body> body_;
   const Gap gap_;
-  const Views views_{rules_};
+  const Views views_{rules_, *body_};
   const Sketch sketch_{rules_};
 };
 

@@ -37,6 +37,15 @@ v1::Picture::Series DrawLane(const Schedule& gait, int servo, double range) {
   return lane;
 }
 
+v1::Polygon DrawPole(const double* from, const double* to) {
+  v1::Polygon pole;
+  for (const double* end : {from, to}) {
+    pole.add_x(static_cast<float>(end[0]));
+    pole.add_y(static_cast<float>(end[1]));
+  }
+  return pole;
+}
+
 }  // namespace
 
 v1::Picture Views::DrawController(const v1::Controller& controller) const {
@@ -57,6 +66,31 @@ v1::Picture Views::DrawController(const v1::Controller& controller) const {
   again.set_label("The program starts again");
   *again.mutable_pen() = picture::Pen(picture::kGrey, 1, {3, 3});
   return drawing;
+}
+
+// The body as it stands with its servos centred, at the origin and facing +x.
+v1::Scene Views::DrawScene() const {
+  constexpr double kHubRadius = 0.025;
+  const mjModel& model = *body_.model;
+  const DataPointer data(mj_makeData(&model));
+  std::ranges::copy(body_.rest, data->qpos);
+  mj_kinematics(&model, data.get());
+  const auto origin_of = [&](ptrdiff_t part) { return data->xpos + 3 * part; };
+  const int hub = model.jnt_bodyid[0];
+  v1::Scene scene;
+  *scene.mutable_robot() = picture::Disc(0, 0, kHubRadius);
+  for (int part = hub + 1; part < model.nbody; ++part) {
+    if (model.body_rootid[part] != hub) continue;
+    *scene.add_limbs() = DrawPole(origin_of(model.body_parentid[part]), origin_of(part));
+  }
+  for (const Body::Foot& foot : body_.feet) {
+    const ptrdiff_t geom = foot.geom;
+    const double* const centre = data->geom_xpos + 3 * geom;
+    *scene.add_limbs() = DrawPole(origin_of(model.geom_bodyid[geom]), centre);
+    // The first size of a sphere, a capsule or a cylinder is its radius.
+    *scene.add_limbs() = picture::Disc(centre[0], centre[1], model.geom_size[3 * geom]);
+  }
+  return scene;
 }
 
 std::optional<std::vector<double>> Views::StartOf(const v1::Trace& trace) const {

@@ -21,6 +21,7 @@ constexpr char kFinders[] = R"js(
   const card = (title) => shown(".card").find((e) => e.querySelector("h3").textContent === title);
   const chart = (title) => Chart.getChart(card(title).querySelector("canvas"));
   const points = (title, label) => chart(title).data.datasets.find((set) => set.label.startsWith(label)).data;
+  const legend = (title) => chart(title).legend.legendItems.map((item) => item.text);
   const control = (title, name) => card(title).querySelector(`[aria-label="${name}"]`);
 )js";
 
@@ -133,7 +134,12 @@ std::string Browser::Complaints() {
   std::string lines;
   const google::protobuf::Value log = Post("/se/log", R"({"type": "browser"})");
   for (const auto& entry : log.list_value().values()) {
-    absl::StrAppend(&lines, entry.struct_value().fields().at("message").string_value(), "\n");
+    const std::string& message = entry.struct_value().fields().at("message").string_value();
+    // A page keeps asking for a learner that has gone.
+    if (message.find("/state?") != std::string::npos &&
+        message.find("net::ERR_") != std::string::npos)
+      continue;
+    absl::StrAppend(&lines, message, "\n");
   }
   return lines;
 }

@@ -18,8 +18,8 @@ class Browser {
   void Open(const std::string& url);
   void SetWidth(int pixels);
 
-  // The value of a JavaScript expression, as a string. It may use card(title), chart(title) and
-  // points(title, label), which find what is shown.
+  // The value of a JavaScript expression, as a string. It may use card(title), chart(title),
+  // legend(title), control(title, name) and points(title, label), which find what is shown.
   std::string Value(const std::string& expression);
   // Waits until the expression is true.
   void Await(const std::string& expression);

@@ -2,6 +2,8 @@
 
 #include <httplib.h>
 
+#include <csignal>
+
 #include "learner/run/service.h"
 #include "tests/report/browser.h"
 #include "tests/report/runs.h"
@@ -30,10 +32,11 @@ class Dashboards : public Reports {
 
 TEST_F(Dashboards, FollowALearnerFromItsStartToItsEnd) {
   Browser browser;
-  const auto executor = Start(Executor(2000));
+  auto executor = Start(Executor(2000));
+  const std::string robot = AwaitAddress(*executor);
   const auto learner =
-      Start(LearnSmall("live.run") + Command{"--robot", AwaitAddress(*executor), "--set",
-                                             "generations=3000", "--dashboard", "0"});
+      Start(LearnSmall("live.run") +
+            Command{"--robot", robot, "--set", "generations=3000", "--dashboard", "0"});
   const std::string address = AwaitAddress(*learner);
   browser.Open(learner->AwaitLog(R"(Dashboard at (\S+/))"));
   browser.Await("Boolean(chart('Replay'))");
@@ -50,11 +53,34 @@ TEST_F(Dashboards, FollowALearnerFromItsStartToItsEnd) {
   EXPECT_EQ(browser.Value("points('Replay', 'Model').length > 10"), "true");
   browser.Type("control('Replay', 'Trial')", "9999");
   browser.Await("card('Replay').innerText.includes('no such episode')");
+  EXPECT_EQ(browser.Value("control('Replay', 'Episode').value"), "1");
+  browser.Click("control('Replay', 'Follow the newest')");
+  browser.Await("Boolean(card('Replay').querySelector('figcaption').innerText)");
+  const std::string newest = browser.Value("control('Replay', 'Trial').value");
+
+  executor->Signal(SIGKILL);
+  executor->Wait();
+  browser.Await("shown('.robot .badge')[0].textContent === 'Lost'");
+  EXPECT_THAT(browser.Value("shown('#alarm')[0].innerText"),
+              HasSubstr(robot + " is lost: " + kConnectionLost));
+  executor = Start(Executor(2000, robot));
+  browser.Await("shown('.robot .badge')[0].textContent === 'Ready'");
+  Output(Pasted(browser.Value("shown('.note code')[0].textContent")));
+  browser.Await("control('Replay', 'Trial').valueAsNumber > " + newest);
 
   Ask("stop", address);
   EXPECT_EQ(learner->Wait(), 0);
   browser.Await("document.title.startsWith('Stopped')");
-  EXPECT_THAT(browser.Value("shown('.note')[0].innerText"), HasSubstr("punctuate report"));
+  EXPECT_THAT(browser.Value("shown('.note')[1].innerText"), HasSubstr("punctuate report"));
+
+  // The page carries on with the resumed run, which finds its way to the same port.
+  const auto resumed = Start(
+      Pasted(browser.Value("shown('.note code')[0].textContent") + " --listen 0 --budget 2999h"));
+  browser.Await(
+      "!document.title.startsWith('Stopped') && card('How to repeat "
+      "it').innerText.includes('Resumed')");
+  EXPECT_THAT(browser.Value("card('How to repeat it').textContent"), HasSubstr("budget: 2999h"));
+  EXPECT_EQ(browser.Value("Boolean(control('Replay', 'Trial'))"), "true");
   EXPECT_EQ(browser.Complaints(), "");
 }
 
@@ -105,6 +131,12 @@ TEST_F(Dashboards, ShowTheArenaLiveAndCallForHelp) {
               testing::AllOf(HasSubstr(kMarkup), HasSubstr("Recharge the robot")));
   EXPECT_THAT(browser.Value("shown('.note')[0].innerText"), HasSubstr("the references are alike"));
   board.Update([&](v1::RunStatus& status) {
+    status.mutable_robots(0)->set_state(v1::RobotStatus::FAULT);
+    status.set_continue_command("punctuate continue 127.0.0.1:9 --tls /my_keys");
+  });
+  browser.Await(
+      "shown('#alarm code')[0]?.textContent === 'punctuate continue 127.0.0.1:9 --tls /my_keys'");
+  board.Update([&](v1::RunStatus& status) {
     status.mutable_robots(0)->set_state(v1::RobotStatus::READY);
     status.clear_help();
   });
@@ -117,7 +149,8 @@ TEST_F(Dashboards, ShowTheArenaLiveAndCallForHelp) {
   EXPECT_EQ(browser.Complaints(), "");
 
   dashboard.reset();
-  browser.Await("Boolean(shown('#alarm')[0]?.innerText.includes('does not answer'))");
+  browser.Await(
+      "Boolean(shown('#alarm')[0]?.innerText.includes('does not answer: it has been killed'))");
 }
 
 TEST_F(Dashboards, AnswerOnlyReadsUnderTheirOwnName) {

@@ -16,10 +16,6 @@ namespace {
 
 using testing::HasSubstr;
 
-void OpenTab(Browser& browser, const std::string& name) {
-  browser.Click("shown('nav button').find((tab) => tab.textContent === '" + name + "')");
-}
-
 TEST_F(Reports, DrawAFitForEachChannelAndStage) {
   v1::FitRecord record;
   record.mutable_model()->set_task("arm");
@@ -72,6 +68,11 @@ oracles: [{enabled: no}])");
   EXPECT_NEAR(
       std::stod(browser.Value("points('True fitness by robot episodes', 'biased').at(-1).y")),
       study.rows(0).true_fitness().value(), 1e-6);
+  const std::string explained = browser.Value("card('What the columns mean').innerText");
+  EXPECT_THAT(explained,
+              testing::AllOf(HasSubstr("True fitness\tThe champion's fitness"),
+                             HasSubstr("Alarms/10 h\t"), testing::Not(HasSubstr("CPU"))));
+  AwaitFitOnPhone(browser);
   EXPECT_EQ(browser.Complaints(), "");
 }
 
@@ -84,6 +85,10 @@ TEST_F(Reports, DrawRunsAndSaveTheirFiguresForPrint) {
   browser.Open(Report({"biased.run", "fitted.run"}));
   EXPECT_EQ(browser.Value("points('Champions', 'True')[1].x.toFixed(3)"),
             absl::StrFormat("%.3f", fitted.true_fitness()));
+
+  EXPECT_THAT(browser.Value("card('Options that differ').innerText"),
+              testing::AllOf(HasSubstr("seed\t1\t41"), HasSubstr("islands.effort\t1\t0.05"),
+                             testing::Not(HasSubstr("cma.step"))));
 
   OpenTab(browser, "biased.run");
   EXPECT_EQ(browser.Value("points('Fitness by generation', 'Model').length"), "30");
@@ -107,16 +112,28 @@ TEST_F(Reports, DrawRunsAndSaveTheirFiguresForPrint) {
               HasSubstr("Trial 2."));
   EXPECT_EQ(browser.Value("JSON.stringify(points('Replay', 'Fitted')[0])"),
             browser.Value("JSON.stringify(points('Replay', 'Robot')[0])"));
+  // Sections count from 1, as in the picture of the rules.
+  browser.Click("[...control('Trace', 'Channel').options].find((o) => o.text === 'Section')");
+  const auto file = Must(RunFile::Open(scratch.Path("fitted.run"), Database::Access::kRead));
+  EXPECT_EQ(std::stof(browser.Value("points('Trace', 'Robot')[0].y")),
+            Must(file->ReadRobotTrials(1))[0].episodes[0].trace().values(7) + 1);
+  EXPECT_THAT(browser.Value("chart('Trace').options.scales.y.title.text"), HasSubstr("1 to 9"));
+  browser.Click("control('Trace', 'Save as SVG')");
+  EXPECT_THAT(browser.Download("trace.svg"), HasSubstr(">Trial 2.</text>"));
   const std::string picture = "card('Replay').querySelector('canvas').toDataURL()";
   browser.Value("window.before = " + picture);
   browser.Click("control('Replay', 'Play or pause')");
   browser.Await("window.before !== " + picture);
   browser.Click("control('Replay', 'Play or pause')");
 
+  browser.Click("control('Fitness by generation', 'Statistic').options[1]");
   browser.Click("control('Fitness by generation', 'Save as SVG')");
   const std::string svg = browser.Download("fitness-by-generation.svg");
   EXPECT_THAT(svg,
               testing::AllOf(HasSubstr(">Fitness (successes in 6)</text>"),
+                             HasSubstr(">Fitness by generation</text>"),
+                             HasSubstr(">fitted.run: Box push with adaptive"),
+                             HasSubstr(" Best</text>"), HasSubstr(">The best of each generation"),
                              HasSubstr(">Punctuation</text>"), testing::Not(HasSubstr("NaN"))));
   browser.Click("control('Rules', 'Save as PNG')");
   const std::string png = browser.Download("rules.png");
@@ -124,8 +141,10 @@ TEST_F(Reports, DrawRunsAndSaveTheirFiguresForPrint) {
   EXPECT_EQ(absl::BytesToHexString(png.substr(16, 4)), "00000e10");
   EXPECT_EQ(absl::BytesToHexString(png.substr(37, 17)), "7048597300005c4600005c460114944341");
 
-  browser.SetWidth(360);
-  browser.Await("document.documentElement.scrollWidth <= 360 && chart('Replay').width < 360");
+  AwaitFitOnPhone(browser);
+  browser.Await("chart('Replay').width < 360");
+  OpenTab(browser, "All runs");
+  AwaitFitOnPhone(browser);
   EXPECT_EQ(browser.Complaints(), "");
 }
 
@@ -160,6 +179,14 @@ TEST_F(Reports, DrawTheFiguresOfBothPapers) {
   EXPECT_EQ(browser.Value("JSON.stringify(points('Replay', 'Model')[0])"),
             browser.Value("JSON.stringify(points('Replay', 'Robot')[0])"));
 
+  // The hub and seven poles each have a foot, and the axes leave room for them around the path.
+  EXPECT_EQ(browser.Value("JSON.parse(document.getElementById('data').textContent).runs[0].scene."
+                          "limbs.filter((limb) => limb.x.length > 2).length"),
+            "8");
+  EXPECT_GT(std::stod(browser.Value(
+                "points('Replay', 'Robot')[0].y - chart('Replay').options.scales.y.min")),
+            0.1);
+
   OpenTab(browser, "landscape.run");
   const auto file = Must(RunFile::Open(scratch.Path("landscape.run"), Database::Access::kRead));
   const v1::Reading third = Must(file->ReadReadings(2, 1))[0];
@@ -186,7 +213,7 @@ TEST_F(Reports, DrawAnOutsideWorldAndKeepItsNamesAsText) {
   EXPECT_THAT(browser.Value("shown('.title')[0].textContent"), HasSubstr(kMarkup));
   EXPECT_THAT(browser.Value("card('Controller').textContent"), HasSubstr(kMarkup));
   EXPECT_EQ(browser.Value("[window.ran, document.images.length]"), ",0");
-  EXPECT_THAT(browser.Value("chart('Model against robot').options.scales.y.title.text"),
+  EXPECT_THAT(browser.Value("chart('Measured against predicted').options.scales.y.title.text"),
               HasSubstr("lower is better"));
   EXPECT_EQ(browser.Value("points('Values', '').map((p) => p.y)"), "-0.5,0.25");
   EXPECT_EQ(browser.Value("chart('Reference fitness').legend.legendItems.map((item) => item.text)"),
@@ -252,6 +279,7 @@ TEST_F(Reports, RefuseBadInputAndOverwriteNothing) {
       {{"report", "notes.txt", "-o", "new"}, "not a Punctuate run file"},
       {{"report", "study.yaml", "-o", "new"}, "study.results holds no finished study"},
       {{"report", "a.run", "-o", "nowhere/new"}, "cannot write nowhere/new"},
+      {{"report", "a.run", "--trials", "9-3", "-o", "new"}, "--trials 9-3: must be"},
       {{"export", "a.run"}, "--table or --champion"},
       {{"export", "a.run", "--table", "chairs", "-o", "new"}, "must be one of generations"},
       {{"export", "a.run", "--table", "trials", "-o", "a.run"}, "exists already"},

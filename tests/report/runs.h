@@ -4,8 +4,10 @@
 #include <absl/strings/str_split.h>
 
 #include <cmath>
+#include <filesystem>
 
 #include "tests/end_to_end/programs.h"
+#include "tests/report/browser.h"
 
 namespace punctuate {
 
@@ -75,6 +77,18 @@ inline void WriteOutsideRun(const std::string& path, int trials) {
   ASSERT_OK(file->Commit(checkpoint));
 }
 
+inline void OpenTab(Browser& browser, const std::string& name) {
+  browser.Click("shown('nav button').find((tab) => tab.textContent === '" + name + "')");
+}
+
+// At a phone's width, nothing reaches beyond the screen or beyond its card.
+inline void AwaitFitOnPhone(Browser& browser) {
+  browser.SetWidth(360);
+  browser.Await(
+      "document.documentElement.scrollWidth <= 360 && "
+      "shown('table').every((table) => table.scrollWidth <= table.parentElement.clientWidth + 1)");
+}
+
 class Reports : public Programs {
  protected:
   // Standard output, or a failed test.
@@ -93,6 +107,11 @@ class Reports : public Programs {
   }
   static Command Crawler(const std::string& verb, const std::string& run) {
     return Punctuate({verb, SourcePath("examples/crawler.yaml"), "--run", run, "--listen", "0"});
+  }
+  // As if it were pasted into a shell in another folder.
+  static Command Pasted(const std::string& command) {
+    const std::string folder = std::filesystem::path(ProgramPath("punctuate")).parent_path();
+    return {"env", "-C", "/", "PATH=" + folder, "/bin/sh", "-c", "exec " + command};
   }
   // The same run, had it found this controller.
   void SetChampion(const std::string& run, const std::string& controller) const {

@@ -1,6 +1,6 @@
 // Turns a Plot into Chart.js's configuration, for the screen and for print alike.
 import { count, figures } from "./format.js";
-import { errorBarsPainter, marksPainter } from "./paint.js";
+import { bandPainter, errorBarsPainter, marksPainter } from "./paint.js";
 import { greatest, least } from "./series.js";
 import { FONT, GRID, INK, MUTED } from "./styles.js";
 
@@ -199,7 +199,9 @@ export function chartSetup(current, width) {
           paint(chart, [
             under,
             ...marks.map((item) => marksPainter(item, chart.chartArea)),
-            ...series.map((item) => errorBarsPainter(item, y.names !== undefined)),
+            ...series.map((item) =>
+              item.band ? bandPainter(item) : errorBarsPainter(item, y.names !== undefined),
+            ),
           ]);
         },
         afterDatasetsDraw: (chart) => paint(chart, [current().over]),

@@ -35,6 +35,22 @@ function overviewTable(runs) {
   return table([...heading, "Estimate", "95% interval", "True fitness"], rows);
 }
 
+/** @param {NamedRun[]} runs */
+function differencesCard(runs) {
+  const rows = Object.keys(runs[0].run.options)
+    .sort()
+    .map((option) => [option, ...runs.map(({ run }) => run.options[option])])
+    .filter(([, ...values]) => new Set(values).size > 1)
+    .map((cells) =>
+      cells.map((text) => (text.length > 300 ? `${text.slice(0, 300)}…` : text || '""')),
+    );
+  const heading = ["Option", ...runs.map(({ name }) => name)];
+  return card(
+    "Options that differ",
+    rows.length > 0 ? table(heading, rows) : "None: these runs have the same options.",
+  );
+}
+
 /** @param {NamedRun[]} runs Of one task. @returns {[string, Plot | string][]} */
 function comparisonPlots(runs) {
   const world = runs[0].run.robot;
@@ -106,14 +122,19 @@ function comparisonPlots(runs) {
 
 /** @param {HTMLElement} parent On the page. @param {NamedRun[]} runs */
 export function showComparison(parent, runs) {
-  const overview = Object.assign(card("Runs", overviewTable(runs)), { className: "card wide" });
-  parent.append(block("title", element("h1", {}, `${runs.length} runs`)), block("cards", overview));
+  const overview = [card("Runs", overviewTable(runs)), differencesCard(runs)];
+  for (const each of overview) each.classList.add("wide");
+  parent.append(
+    block("title", element("h1", {}, `${runs.length} runs`)),
+    block("cards", ...overview),
+  );
   const searches = runs.filter(({ run }) => run.generations.length > 0);
   for (const ofTask of grouped(searches, ({ run }) => run.robot.task)) {
     if (ofTask.length < 2) continue;
     const plots = comparisonPlots(ofTask);
     const cards = plots.map(([title], i) => new Figure(title, { wide: i === 2 }));
-    parent.append(section(words(ofTask[0].run.robot.task), ...cards.map((item) => item.element)));
+    const task = words(ofTask[0].run.robot.task);
+    parent.appendChild(section(task, ...cards.map((item) => item.element))).dataset.subject = task;
     plots.forEach(([, plot], i) => cards[i].show(plot));
   }
 }

@@ -1,5 +1,5 @@
 // Follows a running learner.
-import { block, element, refill } from "./dom.js";
+import { block, element, refill, withCommand } from "./dom.js";
 import { fileName } from "./format.js";
 import { RunPage } from "./run.js";
 import { callsForHelp, hasEnded, stateText } from "./status.js";
@@ -9,13 +9,32 @@ import { callsForHelp, hasEnded, stateText } from "./status.js";
 const HISTORY_SHARE = 0.015;
 const SHORTEST_REST_MILLISECONDS = 2000;
 const LONGEST_REST_MILLISECONDS = 10000;
-const RETRY_MILLISECONDS = 3000;
+const RETRY_MILLISECONDS = 1500;
 
 /** @param {string} path */
 async function ask(path) {
-  const response = await fetch(path, { signal: AbortSignal.timeout(30000) });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  const silent = () => {
+    throw new Error(
+      "The learner does not answer: it has been killed, or the connection to its machine is lost",
+    );
+  };
+  const response = await fetch(path, { signal: AbortSignal.timeout(30000) }).catch(silent);
+  if (response.ok) return response.json().catch(silent);
+  throw new Error(`The learner cannot read its run: ${await response.text()}`);
+}
+
+function waitToRetry() {
+  return new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+}
+
+/** @param {RunStatus} status Of a run that has ended. */
+function farewells({ state, resume_command: resume, report_command: report }) {
+  return [
+    ...(state === "STOPPED"
+      ? [`This page will follow the run again. To go on, run: ${resume}`]
+      : []),
+    `The learner has ended. For other replays and a file to keep, run: ${report}`,
+  ];
 }
 
 /** Changes whenever there may be more history. @param {RunStatus} status */
@@ -35,7 +54,7 @@ function raiseAlarm(calls, status) {
   const alarm = /** @type {HTMLElement} */ (document.getElementById("alarm"));
   alarm.hidden = calls.length === 0;
   const heading = element("strong", {}, "⚠ Help needed");
-  refill(alarm, block("", heading, ...calls.map((call) => element("p", {}, call))));
+  refill(alarm, block("", heading, ...calls.map((call) => element("p", {}, ...withCommand(call)))));
   const state = calls.length > 0 ? "⚠ HELP NEEDED" : stateText(status.state);
   const title = `${state} · ${fileName(status.run_file)} · Punctuate`;
   if (document.title !== title) document.title = title;
@@ -46,8 +65,10 @@ export async function showDashboard(main) {
   /** @type {{page: RunPage, run: RunView, status: RunStatus} | undefined} */
   let shown;
   let [drawnAt, rest] = [0, 0];
+  // The learner that answers next may have resumed the run with another budget.
+  let wasLost = false;
   const nextQuery = () => {
-    if (!shown) return "history";
+    if (!shown || wasLost) return "history";
     const behind = progressOf(shown.run.status) !== progressOf(shown.status);
     const idle = ["PAUSED", "WAITING_FOR_ROBOT"].includes(shown.status.state);
     const due = performance.now() - drawnAt > Math.max(idle ? 0 : rest, SHORTEST_REST_MILLISECONDS);
@@ -62,20 +83,31 @@ export async function showDashboard(main) {
     try {
       state = await ask(`state?${nextQuery()}`);
     } catch (error) {
-      const call = `The learner does not answer (${/** @type {Error} */ (error).message}).`;
-      if (shown) {
+      const cause = /** @type {Error} */ (error).message;
+      if (!shown) {
+        main.replaceChildren(block("empty", `${cause}. This page keeps trying.`));
+      } else if (!hasEnded(shown.status)) {
         const status = { ...shown.status, state: "UNKNOWN" };
         shown.page.status.update(shown.run, status);
-        raiseAlarm([`${call} What is shown may be out of date.`], status);
-      } else {
-        main.replaceChildren(block("empty", call));
+        const advice = `This page keeps trying. If the learner has gone, run: ${status.resume_command}`;
+        raiseAlarm([`${cause}. What is shown may be out of date.`, advice], status);
       }
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+      wasLost = true;
+      await waitToRetry();
       continue;
     }
+    wasLost = false;
     const { status } = state;
-    // Another run has taken over the port.
-    if (shown && shown.status.run_file !== status.run_file) return location.reload();
+    const ended = hasEnded(status);
+    // The run has been resumed, or another has taken over the port.
+    if (
+      shown &&
+      (shown.status.run_file !== status.run_file || (hasEnded(shown.status) && !ended))
+    ) {
+      for (const chart of Object.values(Chart.instances)) chart.destroy();
+      shown = undefined;
+      if (!state.run) continue;
+    }
     const run = /** @type {RunView} */ (state.run ?? shown?.run);
     const page =
       shown?.page ??
@@ -86,15 +118,15 @@ export async function showDashboard(main) {
     const first = !shown;
     shown = { page, run, status };
 
-    const ended = hasEnded(status);
-    const farewell = `The learner has ended. For other replays and a file to keep, run: punctuate report ${status.run_file} -o report.html`;
-    page.status.update(run, status, ended ? [farewell] : []);
+    page.status.update(run, status, ended ? farewells(status) : []);
     raiseAlarm(callsForHelp(status), status);
     page.live.update(run, status);
     if (ended) {
       page.live.element.hidden = true;
       page.replay.close(run.replays);
-      return page.update(run);
+      await page.update(run);
+      await waitToRetry();
+      continue;
     }
     if (!state.run) continue;
     await page.update(run);

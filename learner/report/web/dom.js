@@ -1,5 +1,8 @@
 // Builds the page. Strings only ever become text nodes, so nothing that a user wrote is markup.
 
+// In letters, for a table's cell.
+const LONGEST_UNBROKEN = 24;
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -56,12 +59,37 @@ export function numberField(name, onchange) {
   return { input, label: element("label", {}, name, input) };
 }
 
-/** @param {string[]} heading @param {string[][]} rows */
+/** Where it would not fit, each row becomes a block of headings and values.
+ * @param {string[]} heading @param {string[][]} rows */
 export function table(heading, rows) {
-  /** @param {"th" | "td"} tag @param {string[]} cells */
-  const row = (tag, cells) => element("tr", {}, ...cells.map((text) => element(tag, {}, text)));
-  const body = element("tbody", {}, ...rows.map((cells) => row("td", cells)));
-  return block("scrolls", element("table", {}, element("thead", {}, row("th", heading)), body));
+  /** @param {string} text @param {number} column */
+  const cell = (text, column) => {
+    const made = element("td", { className: text.length > LONGEST_UNBROKEN ? "prose" : "" }, text);
+    made.dataset.heading = heading[column];
+    return made;
+  };
+  const head = element("tr", {}, ...heading.map((text) => element("th", {}, text)));
+  const body = rows.map((cells) => element("tr", {}, ...cells.map(cell)));
+  const made = element("table", {}, element("thead", {}, head), element("tbody", {}, ...body));
+  const frame = block("table", made);
+  let width = 0;
+  new ResizeObserver(() => {
+    if (frame.clientWidth === width) return;
+    width = frame.clientWidth;
+    // An observer must not resize what it watches while it is being told.
+    requestAnimationFrame(() => {
+      made.classList.remove("stacked");
+      made.classList.toggle("stacked", made.offsetWidth > width + 1);
+    });
+  }).observe(frame);
+  return frame;
+}
+
+/** Sets apart a command at the end of a message, so that one click selects it.
+ * @param {string} message */
+export function withCommand(message) {
+  const [, advice, command] = message.match(/^(.*run: )(punctuate .*)$/s) ?? [];
+  return command ? [advice, element("code", {}, command)] : [message];
 }
 
 /** @param {[string, string][]} pairs */

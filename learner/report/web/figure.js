@@ -28,7 +28,7 @@ export class Figure {
         format.toUpperCase(),
         () =>
           this.#plot &&
-          saveFigure(this.#plot, this.#pixels(this.#plot) + 60, this.#heading.textContent, format),
+          saveFigure(this.#plot, this.#pixels(this.#plot) + 60, this.#savedHeading(), format),
         `Save as ${format.toUpperCase()}`,
       );
     this.#saves = block("saves", save("svg"), save("png"));
@@ -87,6 +87,16 @@ export class Figure {
       if (start === undefined || Math.abs(offsetX - start) < 4) return;
       choose(valueAt(Math.min(start, offsetX)), valueAt(Math.max(start, offsetX)));
     };
+  }
+
+  /** With what the page says the figure is of, and what has been chosen for it. */
+  #savedHeading() {
+    const subject = this.element.closest("[data-subject]")?.getAttribute("data-subject");
+    const choices = [...this.element.querySelectorAll("select")]
+      .filter((select) => select.closest("header") && !select.hidden)
+      .map((select) => select.value);
+    const parts = [subject ?? "", ...choices].filter(Boolean);
+    return { title: this.#heading.textContent, subject: parts.join(" · ") };
   }
 
   /** @param {Plot} plot */

@@ -106,6 +106,7 @@ export function showFit(parent, view) {
     ["Held out", record.test_logs.join(", ") || "The last fifth of each log"],
   ]);
   const configuration = listing("Resolved configuration", view.experiment_yaml);
+  parent.dataset.subject = `${fileName(view.run_file)}: ${words(record.model.task)}, fitted to logs`;
   parent.append(
     block(
       "",

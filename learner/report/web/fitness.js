@@ -1,8 +1,9 @@
 // How the search went, and how well the model knew the robot.
 import { chooser } from "./dom.js";
+import { changeMarks, retestSeries, timedTrials } from "./events.js";
 import { Figure } from "./figure.js";
 import { counted, figures, fitnessAxis, sampleNote, timeUnit, words } from "./format.js";
-import { average, greatest, grouped, least, pointsOf, total } from "./series.js";
+import { average, greatest, grouped, least, pointsOf } from "./series.js";
 import { BLUE, CORRECTED, MODEL, MUTED, ROBOT, VERMILION, faded } from "./styles.js";
 
 /** @typedef {keyof FitnessSummary} Statistic */
@@ -15,19 +16,17 @@ const TREND_BINS = 10;
  * that the robot gave the search's controllers.
  * @param {RunView} run
  */
-function visitsOf({ trials, generations, status }) {
-  // It is 1 unless the trials are thinned.
-  const stretch = status.robot_seconds_used / total(trials.map((trial) => trial.robot_seconds));
+function visitsOf(run) {
   let seconds = 0;
   let passed = 0;
-  return grouped(trials, (trial) => trial.punctuation).flatMap((visit) => {
-    const spent = total(visit.map((trial) => trial.robot_seconds)) * stretch;
-    seconds += spent;
-    while (generations[passed]?.robot_seconds < seconds - spent / 2) ++passed;
+  return grouped(timedTrials(run), (trial) => trial.punctuation).flatMap((visit) => {
+    const began = seconds;
+    seconds = visit[visit.length - 1].end_seconds;
+    while (run.generations[passed]?.robot_seconds < (began + seconds) / 2) ++passed;
     const values = visit.flatMap((trial) =>
-      trial.reference === undefined ? (trial.robot_fitness ?? []) : [],
+      trial.reference === undefined && !trial.retest ? (trial.robot_fitness ?? []) : [],
     );
-    const number = generations[passed - 1]?.number ?? 0;
+    const number = run.generations[passed - 1]?.number ?? 0;
     return values.length > 0 ? [{ number, robot_seconds: seconds, values }] : [];
   });
 }
@@ -97,9 +96,13 @@ function byRobotTime(run, statistic) {
   const xOf = (/** @type {Generation} */ item) => item.robot_seconds / unit.seconds;
   // The last generation still stands while the robot goes on.
   const standing = run.generations.slice(-1).map((last) => ({ ...last, robot_seconds: used }));
+  const generations = lastAtEachTime([...run.generations, ...standing]);
+  const { y, series, marks = [] } = fitnessCurves(run, generations, statistic, xOf, true);
   return {
     x: { title: `Robot time (${unit.name})`, min: 0 },
-    ...fitnessCurves(run, lastAtEachTime([...run.generations, ...standing]), statistic, xOf, true),
+    y,
+    series: [...series, retestSeries(run, (trial) => trial.end_seconds / unit.seconds)],
+    marks: [...marks, changeMarks(run, unit.seconds)],
     caption: `The ${statistic} of the newest generation at each robot time. ${sampleNote(run.trials, run.last_trial, "trial")}`,
   };
 }
@@ -121,6 +124,13 @@ export class FitnessPanel {
   }
 }
 
+/** With a margin. @param {number[]} values */
+function rangeOf(values) {
+  const [low, high] = [least(values), greatest(values)];
+  const span = high - low || 1;
+  return { min: low - 0.07 * span, max: low + 1.07 * span };
+}
+
 /** @param {RunView} run @returns {Plot | string} */
 export function agreementPlot(run) {
   const pairs = run.trials.flatMap(({ model_fitness: x, robot_fitness: y, id }) =>
@@ -134,26 +144,29 @@ export function agreementPlot(run) {
     x,
     y,
     radius: Math.max(smallest, Math.min(smallest * Math.sqrt(most), 14) * Math.sqrt(length / most)),
-    note: `${length > 1 ? counted(length, "trial") : `Trial ${id}`}: model ${figures(x)}, robot ${figures(y)}`,
+    note: `${length > 1 ? counted(length, "trial") : `Trial ${id}`}: predicted ${figures(x)}, measured ${figures(y)}`,
   }));
-  const values = pairs.flatMap(({ x, y }) => [x, y]);
-  const [low, high] = [least(run.robot.binary_score ? [0] : values), greatest(values)];
-  const span = high - low || 1;
-  const trend = grouped(pairs, ({ x }) => Math.floor(((x - low) / span) * TREND_BINS))
+  const all = pairs.flatMap(({ x, y }) => [x, y]);
+  // Single successes lie far above any prediction, and would crowd those into a corner.
+  const [across, up] = run.robot.binary_score
+    ? [rangeOf([0, ...pairs.map(({ x }) => x)]), rangeOf([0, ...all])]
+    : [rangeOf(all), rangeOf(all)];
+  const binOf = (/** @type {Point} */ { x }) =>
+    Math.floor(((x - across.min) / (across.max - across.min)) * TREND_BINS);
+  const trend = grouped(pairs, binOf)
     .filter((bin) => bin.length > 2)
     .map((bin) => ({ x: average(bin.map(({ x }) => x)), y: average(bin.map(({ y }) => y)) }))
     .sort((a, b) => a.x - b.x);
-  const range = { min: low - 0.07 * span, max: low + 1.07 * span };
-  const agreement = [range.min, range.max].map((x) => ({ x, y: x }));
+  const agreement = [across.min, across.max].map((x) => ({ x, y: x }));
   return {
-    x: { title: fitnessAxis(run.robot, "Model fitness").title, ...range },
-    y: { title: fitnessAxis(run.robot, "Robot fitness").title, ...range },
+    x: { title: fitnessAxis(run.robot, "Predicted").title, ...across },
+    y: { title: fitnessAxis(run.robot, "Measured").title, ...up },
     series: [
       { label: "Mean of similar trials", colour: VERMILION, marker: "rect", points: trend },
       { label: "Trials", colour: faded(BLUE, 0.45), width: 0, marker: "circle", points: trials },
       { label: "Agreement", colour: MUTED, width: 1, dash: [4, 4], points: agreement },
     ],
-    caption: `${most > 1 ? "A larger circle is more trials. " : ""}${sampleNote(run.trials, run.last_trial, "trial")}`,
+    caption: `Each trial on the robot, against what the model expected before it. ${most > 1 ? "A larger circle is more trials. " : ""}${sampleNote(run.trials, run.last_trial, "trial")}`,
   };
 }
 

@@ -47,6 +47,7 @@ export function sampleNote(drawn, all, noun) {
 
 /** The unit that suits times up to this. @param {number} seconds */
 export function timeUnit(seconds) {
+  if (seconds < 120) return { name: "s", seconds: 1 };
   return seconds < 2 * 3600 ? { name: "min", seconds: 60 } : { name: "h", seconds: 3600 };
 }
 
@@ -59,8 +60,24 @@ export function duration(seconds) {
 
 /** As in "Robot heading" for robot_heading. @param {string} name */
 export function words(name) {
-  const spaced = name.replaceAll("_", " ");
-  return spaced.charAt(0).toUpperCase() + spaced.slice(1);
+  return sentence(name.replaceAll("_", " "));
+}
+
+/** @param {string} text */
+export function sentence(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** As in "1–3, 7". @param {number[]} numbers Rising, perhaps with repeats. */
+export function rangesText(numbers) {
+  /** @type {number[][]} */
+  const ranges = [];
+  for (const number of numbers) {
+    const last = ranges.at(-1);
+    if (last && number <= last[1] + 1) last[1] = number;
+    else ranges.push([number, number]);
+  }
+  return ranges.map((ends) => [...new Set(ends)].join("–")).join(", ");
 }
 
 /** @param {string} path */

@@ -1,5 +1,5 @@
 // What figures draw beyond Chart.js's lines and points.
-import { FONT, INK } from "./styles.js";
+import { FONT, INK, faded } from "./styles.js";
 
 /** @param {CanvasRenderingContext2D} context @param {number[][]} corners In pixels.
  * @param {Style} style @param {string} [fill] Closes the outline. */
@@ -52,6 +52,20 @@ export function marksPainter(marks, { top, bottom, width }) {
         outline(context, stretch, { ...marks, width: 0 }, marks.colour);
       }
     }
+  };
+}
+
+/** Each point's interval holds until the next point. @param {Series} series @returns {Painter} */
+export function bandPainter({ points, colour }) {
+  return (context, x, y) => {
+    context.beginPath();
+    points.slice(0, -1).forEach(({ x: from, low, high }, i) => {
+      if (low === undefined || high === undefined) return;
+      context.rect(x(from), y(high), x(points[i + 1].x) - x(from), y(low) - y(high));
+    });
+    context.fillStyle = faded(colour, 0.16);
+    context.fill();
+    errorBarsPainter({ points: points.slice(-1), colour }, false)(context, x, y);
   };
 }
 

@@ -1,6 +1,6 @@
-import { block, button, chooser, element, numberField, offer } from "./dom.js";
+import { block, button, chooser, element, numberField, offer, withCommand } from "./dom.js";
 import { Figure } from "./figure.js";
-import { count, figures, quantityTitle, words } from "./format.js";
+import { count, counted, figures, quantityTitle, rangesText, words } from "./format.js";
 import { outline } from "./paint.js";
 import { scenePlot } from "./scene.js";
 import { greatest } from "./series.js";
@@ -30,6 +30,16 @@ function episodeName({ trial, episode, episodes }) {
   return `Trial ${count(trial)}${episodes > 1 ? `, episode ${episode + 1}` : ""}`;
 }
 
+/** Which episodes a report holds, if not all, and how to get others. @param {RunView} run */
+function omissionsText({ replays, status, last_trial: last }) {
+  if (replays.length >= Number(status.robot_episodes)) return "";
+  const trials = replays.map(({ trial }) => Number(trial));
+  const held = trials.length > 0 ? `, from trials ${rangesText(trials)}` : "";
+  const first = Array.from(trials, (_, i) => i + 1).find((id) => !trials.includes(id)) ?? 1;
+  const range = `${first}-${Math.min(first + 9, Number(last))}`;
+  return `This report holds ${count(replays.length)} of the ${counted(status.robot_episodes, "episode")}${held}. For every episode of some trials, run: ${status.report_command} --replays 2000 --trials ${range}`;
+}
+
 /** One robot episode with the model's prediction: from above, and a channel at a time. */
 export class ReplayPanel {
   /** @type {RunView | undefined} */
@@ -39,13 +49,20 @@ export class ReplayPanel {
   #time = 0;
   #end = 0;
   #frame = 0;
-  // Until the user chooses an episode, the newest is shown.
-  #following = true;
+  #follow = element("input", {
+    type: "checkbox",
+    checked: true,
+    ariaLabel: "Follow the newest",
+    onchange: () => this.#run && this.update(this.#run),
+  });
   #shown = "";
   #caption = "";
   #source;
   #stored = chooser("Episode", [], () => this.#choose());
-  #trial = numberField("Trial", () => this.#choose());
+  #trial = numberField("Trial", () => {
+    this.#episode.input.value = "1";
+    this.#choose();
+  });
   #episode = numberField("Episode", () => this.#choose());
   #channel = chooser("Channel", [], () => this.#drawChannel());
   #speed = chooser(
@@ -60,14 +77,19 @@ export class ReplayPanel {
     max: String(SLIDER_STEPS),
     ariaLabel: "Time in the episode",
     oninput: () => {
-      this.#following = false;
+      this.#stopFollowing();
       this.#pause();
       this.#seek((this.#slider.valueAsNumber / SLIDER_STEPS) * this.#end);
     },
   });
   #player = block("player", this.#play, this.#slider, this.#clock, this.#speed);
   #picker = block("controls");
-  #scene = new Figure("Replay", { controls: [this.#picker], footer: [this.#player], height: 400 });
+  #omissions = element("p", { className: "remark" });
+  #scene = new Figure("Replay", {
+    controls: [this.#picker],
+    footer: [this.#player, this.#omissions],
+    height: 400,
+  });
   #channels = new Figure("Trace", { controls: [this.#channel], height: 300 });
   elements = [this.#scene.element, this.#channels.element];
 
@@ -75,8 +97,9 @@ export class ReplayPanel {
   constructor(source) {
     this.#source = source;
     this.#offerStored();
+    const follow = element("label", {}, this.#follow, "Follow the newest");
     this.#picker.append(
-      ...(source.stored ? [this.#stored] : [this.#trial.label, this.#episode.label]),
+      ...(source.stored ? [this.#stored] : [this.#trial.label, this.#episode.label, follow]),
     );
   }
 
@@ -85,6 +108,7 @@ export class ReplayPanel {
     if (!this.#run) {
       const names = run.robot.trace_channels.map(({ name }) => name);
       offer(this.#channel, names.filter((name) => name !== "time").map(words));
+      if (this.#source.stored) this.#omissions.append(...withCommand(omissionsText(run)));
     }
     this.#run = run;
     const newest = run.trials.findLast((trial) => trial.episodes_scored > 0);
@@ -92,8 +116,8 @@ export class ReplayPanel {
     this.#trial.input.max = run.last_trial;
     if (!newest) return this.#showNothing("No episode has been run on the robot yet.");
     const name = `${newest.id} ${newest.episodes_scored}`;
-    const typing = this.#picker.contains(document.activeElement);
-    if (!this.#following || typing || name === this.#shown) return;
+    const typing = [this.#trial, this.#episode].some(({ input }) => input.matches(":focus"));
+    if (!this.#follow.checked || typing || name === this.#shown) return;
     this.#shown = name;
     this.#trial.input.value = newest.id;
     this.#episode.input.value = String(newest.episodes_scored);
@@ -105,6 +129,7 @@ export class ReplayPanel {
     this.#source = { stored };
     this.#trial.label.remove();
     this.#episode.label.remove();
+    this.#follow.parentElement?.remove();
     this.#offerStored();
     this.#shown = "";
   }
@@ -114,8 +139,13 @@ export class ReplayPanel {
     this.#stored.selectedIndex = this.#stored.length - 1;
   }
 
+  #stopFollowing() {
+    this.#follow.checked = false;
+    this.#shown = "";
+  }
+
   #choose() {
-    this.#following = false;
+    this.#stopFollowing();
     this.#load();
   }
 
@@ -134,8 +164,9 @@ export class ReplayPanel {
       const replay = await fetch(trial, episode - 1);
       // Answers can overtake each other.
       if (String(asked()) === String([trial, episode])) this.#show(replay);
-    } catch {
-      this.#showNothing("The learner does not answer.");
+    } catch (error) {
+      this.#shown = "";
+      this.#showNothing(`${/** @type {Error} */ (error).message}.`);
     }
   }
 
@@ -164,12 +195,13 @@ export class ReplayPanel {
       this.#actors.length > 1
         ? "Each prediction runs the same controller from the same start."
         : "",
+      replay.fitted ? `The fit is as it stood after trial ${count(replay.fitted_after)}.` : "",
       replay.recomputed ? "The run kept no trace, so the simulated robot ran it again." : "",
       replay.note,
     ].join(" ");
     this.#player.hidden = this.#channels.element.hidden = !placed;
     this.#picker.append(...(placed ? [] : [this.#channel]));
-    this.#caption = placed ? "" : caption;
+    this.#caption = placed ? `${episodeName(replay)}.` : caption;
     if (placed) this.#scene.show({ ...scenePlot(run, this.#actors, 1, () => this.#time), caption });
     this.#drawChannel();
     this.#seek(this.#end);
@@ -206,7 +238,7 @@ export class ReplayPanel {
   }
 
   #start() {
-    this.#following = false;
+    this.#stopFollowing();
     if (this.#time >= this.#end) this.#time = 0;
     this.#play.textContent = "Pause";
     let before = performance.now();

@@ -38,6 +38,15 @@ function actorPainter({ trace, colour, dash }, solid, scene, time) {
       draw(channels, cornersOf(shape), scale, { ...edge, dash }, fill);
     }
     if (!scene?.robot) return draw(body, ARROW, 9, edge, solid ? colour : "#fff");
+    for (const limb of scene.limbs) {
+      draw(
+        body,
+        cornersOf(limb),
+        scale,
+        { colour, width: solid ? 2 : 1 },
+        faded(colour, solid ? 0.5 : 0),
+      );
+    }
     draw(body, cornersOf(scene.robot), scale, edge, solid ? colour : "#fff");
     const arrow = 0.65 * greatest(scene.robot.x) * scale;
     draw(body, ARROW, arrow, { colour, width: 0 }, solid ? "#fff" : colour);
@@ -69,7 +78,13 @@ export function scenePlot({ scene, robot }, actors, robots, now) {
   const [xName = "x", yName = "y"] = actors[0].trace.body ?? [];
   const unit = robot.trace_channels.find(({ name }) => name === xName)?.unit;
   const floor = scene?.floor && picturePlot(scene.floor);
-  const points = series.flatMap((item) => item.points);
+  const reach = greatest([
+    0,
+    ...(scene?.limbs ?? []).flatMap(cornersOf).map(([u, v]) => Math.hypot(u, v)),
+  ]);
+  const points = series
+    .flatMap((item) => item.points)
+    .flatMap(({ x, y }) => [-reach, reach].map((side) => ({ x: x + side, y: y + side })));
   return {
     ...(floor ??
       axesAround(

@@ -1,5 +1,6 @@
 // The head of a run's page: its state, its totals and its robots.
-import { block, element, refill } from "./dom.js";
+import { block, element, refill, withCommand } from "./dom.js";
+import { eventsOf } from "./events.js";
 import {
   completedText,
   count,
@@ -9,6 +10,7 @@ import {
   fitnessOutOf,
   intervalText,
   plainFitness,
+  sentence,
   words,
 } from "./format.js";
 
@@ -23,7 +25,7 @@ const STATES = {
   FINISHED: ["Finished", "done"],
   FAILED: ["Failed", "bad"],
   READY: ["Ready", "good"],
-  LOST: ["Not answering", "bad"],
+  LOST: ["Lost", "bad"],
   NEEDS_HELP: ["Needs help", "bad"],
   FAULT: ["Fault", "bad"],
   MAY_BE_MOVING: ["May be moving", "bad"],
@@ -54,15 +56,19 @@ function runBadge({ state, thinking_seconds: seconds }) {
 
 /** What a person must do now. @param {RunStatus} status */
 export function callsForHelp(status) {
-  if (status.state === "FAILED") return [`The run has failed: ${status.reason}`];
+  if (status.state === "FAILED")
+    return [`The run has failed: ${status.reason}. To go on, run: ${status.resume_command}`];
   if (hasEnded(status)) return [];
   const calls = status.robots
     .filter(({ state }) => state !== "READY")
     .map(({ address, state, reason }) => {
-      const advice = state === "FAULT" ? ". Put it right, then run: punctuate continue" : "";
+      if (state === "LOST")
+        return `The robot at ${address} is lost: ${reason}. The run takes it back by itself.`;
+      const advice =
+        state === "FAULT" ? `. Put it right, then run: ${status.continue_command}` : "";
       return `Robot at ${address}: ${reason || stateText(state)}${advice}`;
     });
-  return status.help ? [words(status.help), ...calls] : calls;
+  return status.help ? [sentence(status.help), ...calls] : calls;
 }
 
 /** @param {string} name @param {string} value @param {(Node | string)[]} more */
@@ -125,6 +131,27 @@ function robotLine({ state, address, name, reason }) {
   return block("robot", badge(state), element("b", {}, address), element("span", {}, detail));
 }
 
+/** @param {RunView} run */
+export function runText({ status, robot }) {
+  return `${words(status.task)} with ${status.strategy}, on the ${robot.name}`;
+}
+
+/** @param {RunView} run @param {RunStatus} status */
+function standingNotes(run, status) {
+  const changes = eventsOf(run, "ROBOT_CHANGED");
+  const change = changes.slice(-1).map(({ robot_seconds: seconds, trials, detail }) => {
+    const times = changes.length > 1 ? ` ${changes.length} times, last` : "";
+    const when = `after trial ${count(trials)}, at ${duration(seconds)} of robot time`;
+    return `The robot was found to have changed${times} ${when}${detail && `: ${detail}`}.`;
+  });
+  const pause = `The run is paused. To go on, run: ${status.continue_command}`;
+  return [
+    ...(status.state === "PAUSED" && !status.help ? [pause] : []),
+    ...(status.gate ? [`Selection has stopped: ${status.gate}`] : []),
+    ...change,
+  ];
+}
+
 export class StatusPanel {
   #title = block("title");
   #notes = block("notes");
@@ -134,16 +161,15 @@ export class StatusPanel {
 
   /** @param {RunView} run @param {RunStatus} status @param {string[]} notes */
   update(run, status, notes = []) {
-    const about = `${words(status.task)} with ${status.strategy}, on the ${run.robot.name}`;
     const reason = status.state === "FINISHED" ? `. Ended because ${status.reason}.` : "";
     refill(
       this.#title,
       element("h1", {}, fileName(status.run_file)),
       runBadge(status),
-      element("p", {}, about + reason),
+      element("p", {}, runText(run) + reason),
     );
-    const gate = status.gate ? [`Selection has stopped: ${status.gate}`] : [];
-    refill(this.#notes, ...[...notes, ...gate].map((note) => block("note", note)));
+    const all = [...notes, ...standingNotes(run, status)];
+    refill(this.#notes, ...all.map((note) => block("note", ...withCommand(note))));
     refill(this.#tiles, ...tiles(run, status));
     const present = hasEnded(status) || status.state === "UNKNOWN" ? [] : status.robots;
     refill(this.#robots, ...present.map(robotLine));

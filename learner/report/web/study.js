@@ -206,11 +206,8 @@ function tableCards(markdown) {
   return parts.flatMap((part, i) => {
     if (i % 2 === 0) return [];
     const [heading, , ...rows] = part.split("\n").map(cellsOf);
-    const made = card(
-      parts[i - 1],
-      table(heading, rows),
-      element("p", { className: "remark" }, remark),
-    );
+    const made = card(parts[i - 1], table(heading, rows));
+    if (part.includes("±")) made.append(element("p", { className: "remark" }, remark));
     return [Object.assign(made, { className: "card wide" })];
   });
 }
@@ -234,7 +231,8 @@ export function showStudy(parent, study) {
     );
     const { world, gap } = rows[0];
     const title = world ? `World ${world}${manyGaps ? `, gap ${gap}` : ""}` : `Gap ${gap}`;
-    parent.append(section(title, ...cards.map((item) => item.element)));
+    const place = parent.appendChild(section(title, ...cards.map((item) => item.element)));
+    place.dataset.subject = `${study.name}: ${title}`;
     plots.forEach(([, plot], i) => cards[i].show(plot));
   }
   const seeds = `${study.first_seed} to ${Number(study.first_seed) + study.seeds - 1}`;

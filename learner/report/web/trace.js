@@ -5,11 +5,21 @@ const BODIES = [
   ["forward", "sideways", "heading"],
 ];
 
+/** Numbers each channel as the task's pictures do. @param {RunView} run */
+export function renumberChannels({ scene, robot, model }) {
+  for (const { channel, offset, unit } of scene?.renumberings ?? []) {
+    for (const item of [...robot.trace_channels, ...(model?.trace_channels ?? [])]) {
+      if (item.name === channel) Object.assign(item, { offset, unit });
+    }
+  }
+}
+
 /** The rows of an episode, with a column for each of its world's channels. NaN is unobserved. */
 export class Trace {
   /** @param {World} world @param {ArrayLike<number>} values Row after row. */
   constructor(world, values) {
     this.names = world.trace_channels.map(({ name }) => name);
+    this.offsets = world.trace_channels.map(({ offset = 0 }) => offset);
     this.values = values;
     this.rows = Math.floor(values.length / this.names.length) || 0;
     const named = BODIES.filter(([x, y]) => this.names.includes(x) && this.names.includes(y));
@@ -26,7 +36,7 @@ export class Trace {
   /** @param {string} name @param {number} row */
   at(name, row) {
     const column = this.names.indexOf(name);
-    return column < 0 ? NaN : this.values[row * this.names.length + column];
+    return column < 0 ? NaN : this.values[row * this.names.length + column] + this.offsets[column];
   }
 
   /** @param {number} row */

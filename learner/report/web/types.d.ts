@@ -9,6 +9,8 @@ interface Quantity {
   name: string;
   unit: string;
   gauge: boolean;
+  // Set by the page: what to add to a channel's values.
+  offset?: number;
 }
 
 interface World {
@@ -69,6 +71,9 @@ interface RunStatus {
   robots: RobotStatus[];
   gate: string;
   help: string;
+  continue_command: string;
+  resume_command: string;
+  report_command: string;
 }
 
 interface FitnessSummary {
@@ -143,6 +148,8 @@ interface Scene {
   floor?: Picture;
   robot?: Polygon;
   objects: { name: string; outline: Polygon }[];
+  limbs: Polygon[];
+  renumberings: { channel: string; offset: number; unit: string }[];
 }
 
 interface Track {
@@ -158,6 +165,7 @@ interface Replay {
   recomputed: boolean;
   modelled?: Track;
   fitted?: Track;
+  fitted_after: string;
   note: string;
 }
 
@@ -166,6 +174,14 @@ interface Leg {
   restored: boolean;
   x: number[];
   y: number[];
+}
+
+interface RunEvent {
+  kind: "STARTED" | "ROBOT_CHANGED" | "RETEST";
+  trials: string;
+  robot_seconds: number;
+  detail: string;
+  time: string;
 }
 
 interface RunView {
@@ -185,6 +201,10 @@ interface RunView {
   champion_picture?: Picture;
   true_fitness?: number;
   replays: Replay[];
+  champions: { robot_seconds: number; champion?: Champion }[];
+  events: RunEvent[];
+  no_robot: { from_seconds: number; fitness: number; basis: string }[];
+  options: Record<string, string>;
 }
 
 interface StudyRow {
@@ -285,6 +305,8 @@ interface Series extends Style {
   points: Point[];
   // Each value holds until the next.
   stepped?: boolean;
+  // The points' intervals are shaded, and not drawn as bars.
+  band?: boolean;
 }
 
 interface Axis {
