@@ -48,7 +48,7 @@ void ForEachUnset(google::protobuf::Message* config, const Fill& fill) {
     } else if (field->message_type() != nullptr) {
       ForEachUnset(reflection->MutableMessage(config, field), fill);
     } else if (field->has_default_value() && !reflection->HasField(*config, field)) {
-      // A test holds every default and earlier value to its own rule.
+      // A test holds every default to its own rule.
       if (const std::optional<std::string> text = fill(*config, *field)) {
         SetValue(std::string(field->name()), *text, *field, config).IgnoreError();
       }

@@ -26,7 +26,8 @@ punctuate_test(unit_tests
   SOURCES core/config_test.cc core/database_test.cc core/policy_test.cc core/values_test.cc
           executor/journal_test.cc
           learner/adaptive_test.cc learner/robot_pool_test.cc learner/references_test.cc
-          tasks/box_push_model_test.cc tasks/box_push_rules_test.cc tasks/box_push_worlds_test.cc
+          tasks/box_push_model_test.cc tasks/box_push_network_test.cc tasks/box_push_rules_test.cc
+          tasks/box_push_worlds_test.cc
           tasks/task_contract_test.cc tasks/world_contract_test.cc
   DEPS learner executor rig_proto)
 add_subdirectory(learner/strategy)

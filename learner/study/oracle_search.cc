@@ -114,8 +114,11 @@ absl::Status CheckOracle(const TrueRobot& robot, const v1::StudyOracle& oracle,
 
 Job SearchJob(const TrueRobot& robot, const v1::StudyOracle& oracle, uint32_t number) {
   const v1::Experiment settings = SearchSettings(robot, oracle, number);
-  const std::string run =
-      NeedsWorldsOptions(robot, oracle) ? RunKey(*robot.world, settings) : ExperimentKey(settings);
+  // The robot's key stands for the task's options here, so their defaults must not change this one.
+  v1::Experiment without_task = settings;
+  FillEarlierValues(&without_task);
+  const std::string run = NeedsWorldsOptions(robot, oracle) ? RunKey(*robot.world, settings)
+                                                            : ExperimentKey(without_task);
   const std::string drift =
       MayDrift(robot, oracle) ? ExperimentKey(robot.experiment) + robot.state : "";
   return {

@@ -96,12 +96,19 @@ HWY_INLINE Reals Tanh(Reals value) {
   return x * above / below;
 }
 
-// The last layer's sum. The first layer is most of the work, and its inputs stay in registers.
-HWY_INLINE Reals RunLayers(LaneNetworks& networks, const Inputs& inputs, ptrdiff_t first) {
+struct Turns {
+  Flags left;
+  Flags right;
+};
+
+// The first layer is most of the work, so its inputs stay in registers unless it has a clock too.
+HWY_INLINE Turns RunLayers(LaneNetworks& networks, const Inputs& inputs, ptrdiff_t first) {
   using Row = LaneNetworks::Row;
   const ptrdiff_t lane = first % LaneNetworks::kGroup;
   const auto at = [&](const Row* row) HWY_ATTR { return Load(kReal, row->lanes + lane); };
-  const Row* number = networks.RowsOf(first);
+  const auto put = [&](Row* row, Reals value) HWY_ATTR { Store(value, kReal, row->lanes + lane); };
+  Row* const edges = networks.RowsOf(first);
+  Row* number = edges + 2;
   Row* values = networks.values.data();
   Row* next = values + networks.values.size() / 2;
   Reals sum = Zero(kReal);
@@ -113,17 +120,32 @@ HWY_INLINE Reals RunLayers(LaneNetworks& networks, const Inputs& inputs, ptrdiff
 #pragma GCC unroll 18
       for (int i = 0; i < count; ++i) sums[i % 2] = MulAdd(at(number + i), input(i), sums[i % 2]);
       sum = sums[0] + sums[1];
-      Store(Tanh(sum), kReal, next[unit].lanes + lane);
+      put(next + unit, Tanh(sum));
     }
     std::swap(values, next);
   };
-  run_layer(networks.units[0], std::integral_constant<int, kNetworkInputs>(),
-            [&](int i) HWY_ATTR { return inputs.values[i]; });
-  for (size_t layer = 1; layer < networks.units.size(); ++layer) {
-    run_layer(networks.units[layer], networks.units[layer - 1],
-              [&](int i) HWY_ATTR { return at(values + i); });
+
+  const std::vector<int>& units = networks.units;
+  size_t layer = 1;
+  if (units[0] == kNetworkInputs) {
+    run_layer(units[layer++], std::integral_constant<int, kNetworkInputs>(),
+              [&](int i) HWY_ATTR { return inputs.values[i]; });
+  } else {
+#pragma GCC unroll 18
+    for (int i = 0; i < kNetworkInputs; ++i) put(values + i, inputs.values[i]);
+    for (int i = kNetworkInputs; i < units[0]; i += 2, number += 4) {
+      const Points phase{at(number), at(number + 1)};
+      put(values + i, phase.y);
+      put(values + i + 1, phase.x);
+      const Points later = Rotated(phase, {at(number + 2), at(number + 3)});
+      put(number, later.x);
+      put(number + 1, later.y);
+    }
   }
-  return sum;
+  for (; layer < units.size(); ++layer) {
+    run_layer(units[layer], units[layer - 1], [&](int i) HWY_ATTR { return at(values + i); });
+  }
+  return {sum > at(edges), sum < at(edges + 1)};
 }
 
 // The camera's noise on the box as well as on the robot is put on the robot alone, since a network
@@ -150,12 +172,11 @@ HWY_INLINE void DecideByNetwork(const KernelArena& arena, Lanes& lanes, LaneNetw
     const Wholes decisions = s[kDecisions];
     const Inputs inputs = MakeInputs(arena, Blurred(arena, s), AsFlags(s[kBoxSeen]),
                                      AsFlags(s[kWallSeen]), decisions);
-    const Reals steer = RunLayers(networks, inputs, first);
+    const Turns turns = RunLayers(networks, inputs, first);
     const auto where = [&](Flags flags, Action action) HWY_ATTR {
       return And(AsWholes(flags), Set(kWhole, static_cast<int32_t>(action)));
     };
-    const Wholes fresh = Or(where(steer > All(kSteeringBand), Action::kLeft),
-                            where(steer < All(-kSteeringBand), Action::kRight));
+    const Wholes fresh = Or(where(turns.left, Action::kLeft), where(turns.right, Action::kRight));
     const Wholes chosen = IfThenElse(s.Draw<0>() < dropout, And(decisions, Set(kWhole, 3)), fresh);
     s.Put(kDecisions, Or(hn::ShiftLeft<2>(decisions), chosen));
     s.Put(kAction, And(ShiftRightSame(s[kDecisions], 2 * arena.sight.delay), Set(kWhole, 3)));

@@ -20,9 +20,11 @@ constexpr uint32_t kFirstDecisions = 0x55555555U * static_cast<uint32_t>(kFirstA
 
 // A policy as the kernel takes it.
 struct Network {
-  // Of each layer.
+  // The first layer's inputs, which end with two for each frequency, and then each layer's units.
   std::vector<int> units;
-  // For each unit, its weights and then its bias. The inputs' offsets and scales are part of them.
+  // The last sum turns the robot left above the first of these, and right below the second. Then,
+  // for each frequency, the cosine and sine of its phase and of its turn in a tick. Then, for each
+  // unit, its weights and its bias, with the inputs' offsets and scales worked in.
   std::vector<float> numbers;
 };
 

@@ -1,8 +1,36 @@
 #include "tasks/box_push/pilot.h"
 
-#include <algorithm>
+#include <cmath>
+#include <numbers>
 
 namespace punctuate::box_push {
+namespace {
+
+// The last sum at which a policy gives this command. Infinite if its range ends short of that.
+float SumAt(double command, const v1::Policy& policy) {
+  const double low = policy.lows(0);
+  const double high = policy.highs(0);
+  if (command >= high) return HUGE_VALF;
+  if (command <= low) return -HUGE_VALF;
+  return static_cast<float>((2 * command - (low + high)) / (high - low));
+}
+
+void AppendFirstLayer(const v1::Policy& policy, std::vector<float>& numbers) {
+  const v1::Policy::Layer& layer = policy.layers(0);
+  const int width = layer.weights_size() / static_cast<int>(layer.units());
+  for (auto unit = layer.weights().begin(); unit != layer.weights().end(); unit += width) {
+    const size_t first = numbers.size();
+    // A policy with no scales reads no inputs.
+    if (policy.scales().empty()) numbers.resize(first + kNetworkInputs);
+    numbers.insert(numbers.end(), unit, unit + width);
+    for (int i = 0; i < policy.scales_size(); ++i) {
+      numbers[first + i] *= static_cast<float>(policy.scales(i));
+      numbers.back() -= numbers[first + i] * static_cast<float>(policy.offsets(i));
+    }
+  }
+}
+
+}  // namespace
 
 v1::PolicyEncoding NetworkEncoding() {
   v1::PolicyEncoding encoding;
@@ -18,37 +46,28 @@ v1::PolicyEncoding NetworkEncoding() {
 
 absl::Status CheckNetwork(const v1::Policy& policy) {
   constexpr size_t kMostWeights = 20'000;
-  if (!policy.frequencies().empty() || policy.scales().empty()) {
-    return BadInput("a policy for box pushing must read the inputs, and have no frequencies");
-  }
-  const std::vector<double> weights = NumbersOf(policy);
-  if (weights.size() > kMostWeights) {
+  if (const size_t weights = NumbersOf(policy).size(); weights > kMostWeights) {
     return BadInput("a policy for box pushing has at most ", kMostWeights, " weights, not ",
-                    weights.size());
-  }
-  // The kernel's sums are floats.
-  const auto is_large = [](double number) { return std::abs(number) > 1e9; };
-  if (std::ranges::any_of(weights, is_large) || std::ranges::any_of(policy.scales(), is_large) ||
-      std::ranges::any_of(policy.offsets(), is_large)) {
-    return BadInput("the numbers of a policy for box pushing must be within 1e9");
-  }
-  if (policy.lows(0) != -1 || policy.highs(0) != 1) {
-    return BadInput("a policy for box pushing must steer from -1 to 1");
+                    weights);
   }
   return absl::OkStatus();
 }
 
 Network MakeNetwork(const v1::Policy& policy) {
-  Network network;
+  Network network{.units = {kNetworkInputs + 2 * policy.frequencies_size()}};
+  std::vector<float>& numbers = network.numbers;
+  for (const double edge : {kSteeringBand, -kSteeringBand}) numbers.push_back(SumAt(edge, policy));
+  for (const double frequency : policy.frequencies()) {
+    const double turn = 2 * std::numbers::pi * frequency * policy.tick();
+    numbers.insert(numbers.end(),
+                   {1, 0, static_cast<float>(std::cos(turn)), static_cast<float>(std::sin(turn))});
+  }
   for (const v1::Policy::Layer& layer : policy.layers()) {
     network.units.push_back(static_cast<int>(layer.units()));
-    network.numbers.insert(network.numbers.end(), layer.weights().begin(), layer.weights().end());
-  }
-  for (ptrdiff_t unit = 0; unit < network.units[0]; ++unit) {
-    float* weights = network.numbers.data() + unit * (kNetworkInputs + 1);
-    for (int i = 0; i < kNetworkInputs; ++i) {
-      weights[i] *= static_cast<float>(policy.scales(i));
-      weights[kNetworkInputs] -= weights[i] * static_cast<float>(policy.offsets(i));
+    if (&layer == &policy.layers(0)) {
+      AppendFirstLayer(policy, numbers);
+    } else {
+      numbers.insert(numbers.end(), layer.weights().begin(), layer.weights().end());
     }
   }
   return network;
@@ -62,11 +81,13 @@ Action Pilot::Decide(const std::optional<Scene>& scene, bool box_seen, bool wall
   if (scene) {
     const std::array inputs = NetworkInputs(arena_, *scene, box_seen, wall_seen, decisions_);
     Rows steer(1, 1);
-    player_.Play(0, Eigen::RowVectorXf::Map(inputs.data(), kNetworkInputs).cast<double>(), steer);
+    player_.Play(tick_, Eigen::RowVectorXf::Map(inputs.data(), kNetworkInputs).cast<double>(),
+                 steer);
     action = steer(0) > kSteeringBand    ? Action::kLeft
              : steer(0) < -kSteeringBand ? Action::kRight
                                          : Action::kForward;
   }
+  ++tick_;
   decisions_ = decisions_ << 2 | static_cast<uint32_t>(action);
   return action;
 }

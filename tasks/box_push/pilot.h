@@ -31,6 +31,7 @@ class Pilot {
  private:
   const Arena arena_;
   PolicyPlayer player_;
+  int64_t tick_ = 0;
   uint32_t decisions_ = kFirstDecisions;
 };
 

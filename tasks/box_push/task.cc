@@ -133,7 +133,7 @@ absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Experiment& experiment)
     ASSIGN_OR_RETURN(form, FormFor(NetworkEncoding(), experiment.controller()));
     if (const absl::Status usable = CheckNetwork(form); !usable.ok()) {
       const char* key =
-          experiment.controller().start().empty() ? "controller.form" : "controller.start";
+          experiment.controller().start().empty() ? "controller.hidden_units" : "controller.start";
       return BadOptionStatus(key, absl::StrCat(key, ": ", usable.message()));
     }
   }

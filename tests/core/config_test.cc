@@ -91,6 +91,17 @@ TEST(Config, EveryDefaultKeepsItsOwnRule) {
   EXPECT_THAT(CheckRules(pinned), FailsWith("box_push.arena_side: -1"));
 }
 
+TEST(Config, AStoredExperimentGetsTheEarlierValueOfEachOptionThatItLacks) {
+  v1::Experiment stored;
+  stored.MutableExtension(v1::box_push)->set_wall_friction(0.3);
+  FillEarlierValues(&stored);
+  const v1::BoxPush& options = stored.GetExtension(v1::box_push);
+  EXPECT_EQ(options.wall_friction(), 0.3);
+  EXPECT_EQ(options.robot_shape(), v1::BoxPush::ROUND);
+  EXPECT_TRUE(options.ellipsoidal_pushing() && options.simulation().square_in_physics());
+  EXPECT_FALSE(options.has_arena_side());
+}
+
 TEST(Config, WhatIsWrittenReadsBackTheSame) {
   EXPECT_TRUE(rc::check([](uint64_t seed, uint32_t fraction, uint32_t milliseconds) {
     v1::Experiment written;

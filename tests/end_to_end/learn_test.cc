@@ -58,6 +58,22 @@ TEST_F(Learning, EveryGapGivesTheSameRunOverGrpc) {
   }
 }
 
+TEST_F(Learning, ANetworkLearnsToPushOnADamagedRobotAndItsSeedIsARun) {
+  const auto learn = [&](const std::string& run, const char* computing) {
+    return Learn(SourcePath("examples/box_push_network.yaml"), run) +
+           Command{"--gap",    "damaged",
+                   "--budget", "6m",
+                   "--set",    "cma.episodes=6",
+                   "--set",    absl::StrCat("controller.computing=", computing)};
+  };
+  // No rule table reaches 2.
+  EXPECT_GT(Summary(learn("long", "4s")).true_fitness(), 4.5);
+  const auto executor = Start(Executor());
+  EXPECT_EQ(
+      Outcome(Summary(learn("one", "0.2s") + Command{"--threads", "1"})),
+      Outcome(Summary(learn("remote", "0.2s") + Command{"--robot", AwaitAddress(*executor)})));
+}
+
 TEST_F(Learning, ASmallBudgetIsKeptAndTheChampionIsRetested) {
   const v1::RunSummary summary = Summary(
       Learn(SourcePath("examples/box_push.yaml"), "run") +

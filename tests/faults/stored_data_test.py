@@ -16,6 +16,10 @@ from punctuate import load_run
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures/version1"
 RUNS = ("adaptive", "adaptive_stopped", "crawler", "crawler_stopped", "vector_stopped")
+# As the changelog gives them.
+RELEASED_ROBOT = ("robot_shape=round", "wall_friction=0", "ellipsoidal_pushing=true",
+                  "robot.steepest_echo=1.57", "robot.box_as_wall_rate=0", "robot.response_lag=0",
+                  "simulation.square_in_physics=true")
 
 
 def rows(text: str) -> list[dict[str, str]]:
@@ -76,6 +80,8 @@ class StoredData(unittest.TestCase):
         summary = json.loads(call("punctuate", "resume", run, "--json"))
         self.assertEqual(summary["champion"], stored.controller)
         self.assertEqual(summary["estimated_fitness"], stored.estimated_fitness)
+        # As that release measured it, on its round robot.
+        self.assertAlmostEqual(summary["true_fitness"], 0.349)
 
     def test_adaptive_is_rebuilt_from_all_its_stored_trials(self) -> None:
         for name, budget in (("adaptive_stopped", "8m"), ("crawler", "150s")):
@@ -94,11 +100,17 @@ class StoredData(unittest.TestCase):
 
     def test_a_study_reuses_every_result_and_runs_only_new_cells(self) -> None:
         results = shutil.copytree(FIXTURES / "results", self.folder / "results")
-        study = ("punctuate", "study", FIXTURES / "study.yaml", "--results", results, "--json")
+        study = ("punctuate", "study", FIXTURES / "study.yaml", "--results", results, "--json",
+                 *(f"--set=options.box_push.{setting}" for setting in RELEASED_ROBOT))
         stored = (results / "study.jsonl").read_text()
         self.assert_includes(json.loads(call(*study)),
                              json.loads((FIXTURES / "study.json").read_text()))
         self.assertTrue((results / "study.jsonl").read_text() == stored)
+        # The default robot is another, so none of its results is the release's.
+        call(*study[:6], "--arm", "no robot")
+        self.assertEqual((results / "study.jsonl").read_text().removeprefix(stored)
+                         .count('"about":"no robot, '), 4)
+        stored = (results / "study.jsonl").read_text()
         # An option that the release did not have still tells two cells apart.
         call(*study, "--arm", "no robot", "--set", "options.fit.starts=2")
         added = (results / "study.jsonl").read_text().removeprefix(stored)

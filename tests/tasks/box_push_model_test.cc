@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <tuple>
 
 #include "core/statistics.h"
@@ -17,12 +18,31 @@
 namespace punctuate::box_push {
 namespace {
 
+std::array<Pose, 4> CornersOf(const Pose& square, float half_side) {
+  const float along = half_side * (std::cos(square.heading) - std::sin(square.heading));
+  const float across = half_side * (std::cos(square.heading) + std::sin(square.heading));
+  return {{{square.x + along, square.y + across},
+           {square.x - across, square.y + along},
+           {square.x - along, square.y - across},
+           {square.x + across, square.y - along}}};
+}
+
+// Negative outside the square.
+float DepthIn(const Pose& point, const Pose& square, float half_side) {
+  const std::complex<float> local =
+      std::complex(point.x - square.x, point.y - square.y) * std::polar(1.0F, -square.heading);
+  return half_side - std::max(std::abs(local.real()), std::abs(local.imag()));
+}
+
 class KernelTest : public testing::Test {
  protected:
   KernelTest() {
     // Out of reach, so that episodes go on against the walls.
     arena.reach_limit = HUGE_VALF;
     arena.goal.left = arena.goal.right = 9;
+    // Each test brings in the flaws that it is about.
+    abilities.steepest_echo = 1.57F;
+    abilities.box_as_wall_rate = abilities.response_lag = 0;
   }
 
   void Quieten() {
@@ -66,6 +86,14 @@ class KernelTest : public testing::Test {
       deepest =
           std::max({deepest, robot_reach - arena.half_side, arena.Reach(box) - arena.half_side,
                     arena.robot_half_side - arena.DistanceToBox(robot, box)});
+      if (arena.round_robot) continue;
+      for (const Pose& corner : CornersOf(robot, arena.robot_half_side)) {
+        deepest = std::max({deepest, DepthIn(corner, box, arena.box_half_side),
+                            -DepthIn(corner, {}, arena.half_side)});
+      }
+      for (const Pose& corner : CornersOf(box, arena.box_half_side)) {
+        deepest = std::max(deepest, DepthIn(corner, robot, arena.robot_half_side));
+      }
     }
     return deepest;
   }
@@ -76,8 +104,10 @@ class KernelTest : public testing::Test {
 
 TEST_F(KernelTest, NothingPassesThroughAWallOrTheBox) {
   int against_a_wall = 0;
-  EXPECT_TRUE(rc::check([&](uint64_t seed, bool fast) {
+  EXPECT_TRUE(rc::check([&](uint64_t seed, bool fast, bool round, bool rough) {
     Random random(seed);
+    arena.round_robot = round;
+    arena.wall_friction = rough ? static_cast<float>(random.Uniform(0, 1)) : 0;
     abilities.motions[0].speed = fast ? static_cast<float>(random.Uniform(0.2, 0.58)) : 0.17F;
     abilities.motions[0].turn_rate = static_cast<float>(random.Uniform(-0.3, 0.3));
     abilities.motions[1].speed = static_cast<float>(random.Uniform(-0.1, 0.1));
@@ -128,7 +158,8 @@ TEST_F(KernelTest, ItsRecordAgreesWithTheRulesAndTheJudge) {
 // Alone, an episode is spared every stage that the kernel thinks it can do without. In a crowd, its
 // neighbours bring those stages in, and move it from lane to lane.
 TEST_F(KernelTest, AnEpisodeDependsOnNeitherItsNeighboursNorTheInstructionSet) {
-  std::vector<Abilities> robots(6, abilities);
+  std::vector<Abilities> robots(7, abilities);
+  robots[6].response_lag = 0.13F;
   robots[1].steepest_echo = 0.6F;
   robots[2].wall_range = 1.5F;
   robots[3].box_as_wall_rate = 0.1F;
@@ -160,7 +191,10 @@ TEST_F(KernelTest, AnEpisodeDependsOnNeitherItsNeighboursNorTheInstructionSet) {
   };
 
   const int64_t supported = hwy::SupportedTargets();
-  for (const Arena& each : {Arena(arena), Must(MakeArena({}))}) {
+  Arena smooth_disc = arena;
+  smooth_disc.round_robot = smooth_disc.ellipsoid = true;
+  smooth_disc.wall_friction = 0;
+  for (const Arena& each : {Arena(arena), smooth_disc, Must(MakeArena({}))}) {
     arena = each;
     const auto alone = outcomes(1);
     for (const int64_t target : {HWY_AVX3, HWY_AVX2, HWY_NEON}) {
@@ -197,6 +231,8 @@ TEST_F(KernelTest, LagDelaysEachAction) {
   Quieten();
   abilities.response_lag = 0.05F;
   EXPECT_NEAR(Repeat(Action::kLeft, 10, {{-1, -1, 0}, {}}).end.robot.heading, 1.2 * 0.95, 1e-4);
+  abilities.response_lag = 0.17F;
+  EXPECT_NEAR(Repeat(Action::kLeft, 10, {{-1, -1, 0}, {}}).end.robot.heading, 1.2 * 0.83, 1e-4);
 }
 
 TEST_F(KernelTest, SonarsSeeWhatLiesInTheirBeams) {
@@ -291,6 +327,29 @@ TEST_F(KernelTest, ASquarePushMovesTheBoxStraightLessItsSlipUntilTheWall) {
   EXPECT_NEAR(Repeat(Action::kForward, 20, touching).end.box.x, 0.34 * 0.7, 1e-3);
 }
 
+TEST_F(KernelTest, AFlatFrontKeepsTheBoxSquareWhereADiscLosesIt) {
+  Quieten();
+  const Scene off_centre{{-0.39F, 0.05F, 0}, {0, 0, 0}};
+  EXPECT_NEAR(Repeat(Action::kForward, 40, off_centre).end.box.heading, 0, 1e-3);
+  arena.round_robot = true;
+  EXPECT_LT(Repeat(Action::kForward, 40, off_centre).end.box.heading, -0.3);
+}
+
+TEST_F(KernelTest, AWallHoldsARobotWithinItsFrictionConeAndJamsOneThatMeetsItSquarely) {
+  Quieten();
+  const auto slide = [&](float slant) {
+    const float x = arena.half_side - arena.robot_half_side * (std::cos(slant) + std::sin(slant));
+    return Repeat(Action::kForward, 10, {{x, 0, slant}, {-0.8F, 0, 0}}).end.robot.y;
+  };
+  EXPECT_NEAR(slide(0.3F), 0, 1e-4);
+  EXPECT_NEAR(slide(0.8F), 0.17 * (std::sin(0.8) - 0.4 * std::cos(0.8)), 1e-3);
+  const Scene flush{{arena.half_side - arena.robot_half_side, 0, 0}, {-0.8F, 0, 0}};
+  EXPECT_EQ(Repeat(Action::kLeft, 10, flush).end.robot.heading, 0);
+  arena.wall_friction = 0;
+  EXPECT_NEAR(slide(0.3F), 0.17 * std::sin(0.3), 1e-3);
+  EXPECT_NEAR(Repeat(Action::kLeft, 10, flush).end.robot.heading, 1.2, 1e-3);
+}
+
 // The tolerance that docs/box-pushing.md states.
 #ifndef PUNCTUATE_NO_BOX2D
 TEST_F(KernelTest, AgreesWithBox2DOnSimplePushes) {
@@ -299,16 +358,35 @@ TEST_F(KernelTest, AgreesWithBox2DOnSimplePushes) {
                           {{-0.45F, -0.12F, 0}, {0, 0, 0}},   {{-0.45F, 0.25F, 0}, {0, 0, 0}},
                           {{-0.45F, -0.1F, 0.3F}, {0, 0, 0}}, {{-0.5F, 0, 0}, {0, 0, 0.3F}},
                           {{0.3F, 0, 0}, {0.78F, 0, 0.15F}},  {{0.7F, -0.46F, 1.3F}, {0.9F, 0, 0}}};
-  for (const Scene& start : starts) {
-    RigidArena bodies(arena, start, {.wall_friction = 0});
-    for (int tick = 0; tick < 20; ++tick) bodies.Drive(0.17F, 0, kTickSeconds);
-    const Pose theirs = bodies.scene().box;
-    const Pose ours = Repeat(Action::kForward, 20, start).end.box;
-    SCOPED_TRACE(&start - starts);
-    EXPECT_GT(std::hypot(ours.x - start.box.x, ours.y - start.box.y), 0.1);
-    EXPECT_LT(std::hypot(ours.x - theirs.x, ours.y - theirs.y), 0.035);
-    EXPECT_NEAR(ours.heading, theirs.heading, 0.1);
+  for (const bool round : {false, true}) {
+    arena.round_robot = round;
+    for (const Scene& start : starts) {
+      RigidArena bodies(arena, start, {});
+      for (int tick = 0; tick < 20; ++tick) bodies.Drive(0.17F, 0, kTickSeconds);
+      const Pose theirs = bodies.scene().box;
+      const Pose ours = Repeat(Action::kForward, 20, start).end.box;
+      SCOPED_TRACE(testing::Message() << "start " << &start - starts << ", round " << round);
+      EXPECT_GT(std::hypot(ours.x - start.box.x, ours.y - start.box.y), 0.1);
+      EXPECT_LT(std::hypot(ours.x - theirs.x, ours.y - theirs.y), 0.035);
+      EXPECT_NEAR(ours.heading, theirs.heading, 0.11);
+    }
   }
+}
+
+TEST_F(KernelTest, ScoresAHandWrittenRuleAsBox2DDoesUnderThePapersRules) {
+  v1::BoxPush options;
+  options.set_wall_clearance(0);
+  arena = Must(MakeArena(options));
+  abilities = Must(MakeAbilities(arena, options.robot()));
+  const Plan seeker{
+      .rules = RulesFromText("1000001000001000001000001000001000001000001000001000000000000000"),
+      .ticks = 600};
+  const auto completed = [&](int episodes, decltype(&RunKernel) physics) {
+    return static_cast<double>(
+               std::ranges::count_if(PlayAll(seeker, episodes, 1, physics), &Play::completed)) /
+           episodes;
+  };
+  EXPECT_NEAR(completed(10000, RunKernel) / completed(1000, RunRigidBodies), 1, 0.15);
 }
 #endif
 

@@ -7,6 +7,9 @@
 #include "executor/robots/arduino/arduino_robot.h"
 #include "learner/remote/remote_world.h"
 #include "punctuate/v1/rig.pb.h"
+#include "tasks/box_push/episode.h"
+#include "tasks/box_push/options.h"
+#include "tasks/box_push/pilot.h"
 #include "tests/executor/arduino/testbed_helpers.h"
 #include "tests/support/matchers.h"
 #include "tests/support/process.h"
@@ -62,6 +65,32 @@ TEST(ArduinoRobotTest, KeepsTheExecutorContract) {
                                    "--experiment", experiment, "--quick", "--yes"},
                                   testbed.folder());
   EXPECT_EQ(check.status, 0) << check.out << check.err;
+}
+
+TEST(ArduinoRobotTest, SteersByANetworkWithTheModelsDelay) {
+  v1::Experiment experiment;
+  v1::BoxPush& task = *experiment.MutableExtension(v1::box_push);
+  task.set_controller(v1::BoxPush::NETWORK);
+  // It heads for the box, whose bearing to the left is the second input.
+  v1::Policy chaser = BlankNetwork(box_push::NetworkEncoding(), 0);
+  chaser.mutable_layers(0)->set_weights(1, 2);
+  v1::Batch batch = OneEpisode("", {-0.8, 0.3, -1.5, 0, 0, 0});
+  *batch.mutable_trials(0)->mutable_controller()->mutable_policy() = chaser;
+  batch.mutable_trials(0)->set_seconds(8);
+  Testbed testbed;
+  const v1::Episode episode = EventsOf(*Must(Lease(testbed, experiment)), batch).back().episode();
+  ASSERT_EQ(episode.outcome(), v1::Episode::SCORED) << episode.reason();
+  EXPECT_GT(episode.measurements(4), 0.15) << "the box's travel";
+
+  box_push::Pilot pilot(Must(box_push::MakeArena(task)), chaser);
+  int changes = 0;
+  auto last = box_push::kFirstAction;
+  for (const box_push::Tick& tick : box_push::ReadTicks(episode.trace())) {
+    pilot.Decide(tick.scene, tick.box_seen, tick.wall_seen);
+    EXPECT_EQ(pilot.Due(), tick.action);
+    changes += std::exchange(last, tick.action) != tick.action ? 1 : 0;
+  }
+  EXPECT_GE(changes, 2);
 }
 
 TEST(ArduinoRobotTest, RunsAProbeFromAGivenStartAndTracesIt) {
