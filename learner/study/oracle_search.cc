@@ -1,5 +1,6 @@
 #include "learner/study/oracle_search.h"
 
+#include "core/config_writer.h"
 #include "core/controller.h"
 #include "core/random.h"
 #include "learner/study/cell.h"
