@@ -8,7 +8,7 @@
 
 namespace punctuate {
 
-// The one document in `text`, or null if there is none. It is within the limits of docs/limits.md.
+// The one document in `text`, or null if there is none. It is within the limits of docs/running.md.
 absl::StatusOr<YAML::Node> ParseYaml(const std::string& text, const std::string& file_name);
 
 // "FILE:LINE".

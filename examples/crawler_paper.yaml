@@ -1,5 +1,5 @@
 # Dittrich et al.'s experiment: steady-state GP on the robot alone, with Table 1's settings and one
-# reference individual after each tournament. docs/references.md has what it shows.
+# reference individual after each tournament. docs/crawler.md has what it shows.
 task: crawler
 strategy: robot_only
 generations: 500  # Tournaments of four.

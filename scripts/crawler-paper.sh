@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Repeats Dittrich et al.'s experiments on a simulated crawler: the long run, and the three pairings
 # of reference individuals. It takes about two minutes. Flags, such as --set crawler.body_seed=7, go to
-# every run. docs/references.md says what it shows.
+# every run. docs/crawler.md says what it shows.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

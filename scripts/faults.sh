@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs one of the studies of docs/faults.md.
+# Runs one of the studies of docs/operations.md.
 # Usage: scripts/faults.sh campaign|soak|journal|scaling [--help]
 # With PUNCTUATE_BUILD set, it takes the programs from that build folder as they are.
 set -euo pipefail

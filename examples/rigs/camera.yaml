@@ -1,4 +1,4 @@
-# The overhead camera, for punctuate-camera. docs/camera.md explains how to set it up.
+# The overhead camera, for punctuate-camera. docs/devices.md explains how to set it up.
 # Lengths are metres. Measure every one on your own rig.
 source: /dev/video0  # Or a name under /dev/v4l/by-id, a stream's URL, or a video file.
 width: 1280

@@ -1,4 +1,4 @@
-# Seven servos on a Pololu Maestro, dragging a mouse. docs/crawler-hardware.md tells how to build it.
+# Seven servos on a Pololu Maestro, dragging a mouse. docs/crawler.md tells how to build it.
 task: crawler
 robot: crawler
 listen: 127.0.0.1:7421

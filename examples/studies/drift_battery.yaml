@@ -1,5 +1,5 @@
 # References and the gate against neither, at equal robot time, on a box pusher whose battery sags
-# over two hours. See docs/references.md.
+# over two hours. See docs/strategies.md.
 experiment: ../box_push.yaml
 options: {retest_episodes: 0}
 gaps: [battery]

@@ -1,5 +1,5 @@
 # References and the gate against neither, at equal robot time, on the crawler. Each seed has a body
-# of its own. See docs/references.md.
+# of its own. See docs/strategies.md.
 experiment: ../crawler.yaml
 options:
   strategy: robot_only

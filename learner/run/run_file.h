@@ -26,7 +26,7 @@ const v1::Refusal* FindRefusal(const v1::Checkpoint& checkpoint, uint64_t trial_
 // An event at the point that the run has reached.
 v1::RunEvent EventAt(const v1::Checkpoint& checkpoint, v1::RunEvent::Kind kind);
 
-// A run on disk. See docs/run-file.md. Records gather until Commit, which stores them together with
+// A run on disk. See docs/reports.md. Records gather until Commit, which stores them together with
 // the checkpoint that they belong to. One thread at a time may use it.
 class RunFile {
  public:

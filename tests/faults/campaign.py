@@ -1,4 +1,4 @@
-"""Injects faults into many runs, side by side, and audits each run. See docs/faults.md."""
+"""Injects faults into many runs, side by side, and audits each run. See docs/operations.md."""
 
 import argparse
 import itertools

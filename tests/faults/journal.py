@@ -1,4 +1,4 @@
-"""An executor's start-up and replies, with an empty journal and a long one. See docs/faults.md."""
+"""An executor's start-up and replies, with an empty or a long journal. See docs/operations.md."""
 
 import argparse
 import sqlite3

@@ -1,4 +1,4 @@
-"""How much sooner several executors finish a punctuation than one. See docs/faults.md."""
+"""How much sooner several executors finish a punctuation than one. See docs/operations.md."""
 
 import argparse
 import tempfile

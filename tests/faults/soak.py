@@ -1,4 +1,4 @@
-"""Memory, open files and threads over a simulated week of robot time. See docs/faults.md."""
+"""Memory, open files and threads over a simulated week of robot time. See docs/operations.md."""
 
 import argparse
 import re

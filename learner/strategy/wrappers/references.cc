@@ -24,7 +24,7 @@ int64_t ReferenceCount(const Setting& setting) {
   const v1::References& options = setting.experiment.references();
   if (!options.controllers().empty()) return options.controllers_size();
   if (options.pick() >= 0) return options.pick();
-  // See the study in docs/references.md.
+  // See the study in docs/strategies.md.
   const bool pays = !FindStrategy(setting.experiment).value()->uses_model &&
                     setting.robot.has_state() && !setting.robot.binary_score();
   return pays ? 2 : 0;

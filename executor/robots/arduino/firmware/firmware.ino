@@ -1,6 +1,6 @@
 // Punctuate's firmware for the Arduino Uno, Nano or Duemilanove. It needs no editing: pins, trims
 // and thresholds come from the executor's rig file, and until they do it drives no pin. See
-// docs/firmware.md.
+// docs/devices.md.
 
 #include <Arduino.h>
 #include <avr/eeprom.h>

@@ -1,4 +1,4 @@
-// What rounds of reference individuals say about one robot. See docs/references.md.
+// What rounds of reference individuals say about one robot. See docs/strategies.md.
 #pragma once
 
 #include <span>
