@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs the paper's Fitness Biasing experiment with a learner and a separate executor, and then the
-# paper's method and the default side by side on a damaged robot. The robot is simulated, and slowed
-# so that 200 hours take ten seconds and can be watched.
+# paper's method and the default side by side on a damaged robot. Last, a network learns to push the
+# box home. The robot is simulated, and at first slowed so that 200 hours take ten seconds and can
+# be watched.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -55,5 +56,15 @@ compare() {
 }
 compare biasing examples/box_push_paper.yaml --set box_push.wall_clearance=0.25
 compare adaptive examples/box_push.yaml --budget 20m
+
 echo
+echo "== A network that sees the camera's poses, on the same robot"
+compare network examples/box_push_network.yaml --set controller.computing=10s
+echo
+echo "Its last episode on the robot, from above. The robot (R, along r) has pushed the box (#) from its start (.).
+The goal is any corner (:)."
+punctuate export "$folder/network.run" --table traces | awk -F, -f scripts/draw_episode.awk
+punctuate report "$folder/network.run" -o "$folder/network.html"
+echo
+echo "To watch it move, open $folder/network.html and play the replay."
 echo "The run files and logs are in $folder."

@@ -21,7 +21,7 @@ flake8
 # Installing the package generates the types of its messages.
 cmake --build build --target python-package >/dev/null
 mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary python/punctuate \
-  tests/benchmarks/commands tests/sanitizers tests/skips/check_skips.py tests/docs
+  tests/benchmarks/commands tests/benchmarks/model tests/sanitizers tests/skips/check_skips.py tests/docs
 MYPYPATH=python mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary tests/faults
 MYPYPATH=python mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary \
   tests/benchmarks/fit tests/benchmarks/rough examples/fit examples/dynamics
