@@ -27,7 +27,9 @@ LanePool::LanePool(const Arena& arena, std::span<const Job> jobs, std::span<Play
     networks_.values.resize(size_t{2} * std::ranges::max(first.units));
   }
   whole_[kDecisions] = kFirstDecisions;
-  while (busy_ < kLanes && Load(busy_)) ++busy_;
+  // More networks than this would overflow the first cache.
+  const int lanes = networks_.units.empty() ? kLanes : 64;
+  while (busy_ < lanes && Load(busy_)) ++busy_;
 }
 
 void LanePool::LoadTrial(const Job& job) {
@@ -122,7 +124,7 @@ bool LanePool::Load(int lane) {
 void LanePool::Retire(LaneSet over) {
   // From the top down, so that a lane moved down to close a hole is never itself over.
   while (over != 0) {
-    const int lane = 63 - std::countl_zero(over);
+    const int lane = HighestOf(over);
     over ^= LaneSet{1} << lane;
     const int index = lanes_.whole[kJob][lane];
     const Plan& plan = *jobs_[index].plan;
@@ -140,7 +142,7 @@ void LanePool::Retire(LaneSet over) {
 
 void LanePool::Exchange(LaneSet these, LaneSet those) {
   for (; these != 0; these &= these - 1, those &= those - 1) {
-    Swap(std::countr_zero(these), std::countr_zero(those));
+    Swap(LowestOf(these), LowestOf(those));
   }
 }
 

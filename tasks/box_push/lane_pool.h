@@ -28,7 +28,7 @@ class LanePool {
   // Between driving and pushing: moves these episodes into as few of the first vectors as will hold
   // them. Returns the number of busy lanes in those vectors.
   int Gather(LaneSet wanted, int vector_width) {
-    const int front = (std::popcount(wanted) + vector_width - 1) / vector_width * vector_width;
+    const int front = (CountOf(wanted) + vector_width - 1) / vector_width * vector_width;
     const LaneSet strays = wanted & ~FirstLanes(front);
     if (strays != 0) Exchange(strays, ~wanted);
     return std::min(front, busy_);

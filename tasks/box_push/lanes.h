@@ -2,20 +2,37 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace punctuate::box_push {
 
-// Several vectors wide even with AVX-512, so that the processor always has independent work.
-constexpr int kLanes = 64;
+// Seven vectors even with AVX-512, so that the processor has independent work while each waits for
+// its own results.
+constexpr int kLanes = 112;
 
 // A bit for each lane.
-using LaneSet = uint64_t;
+using LaneSet = __uint128_t;
 
-constexpr LaneSet FirstLanes(int count) {
-  return count < kLanes ? (LaneSet{1} << count) - 1 : ~LaneSet{0};
+constexpr LaneSet FirstLanes(int count) { return (LaneSet{1} << count) - 1; }
+
+constexpr int CountOf(LaneSet lanes) {
+  return std::popcount(static_cast<uint64_t>(lanes)) +
+         std::popcount(static_cast<uint64_t>(lanes >> 64));
+}
+
+// Of a set that is not empty.
+constexpr int LowestOf(LaneSet lanes) {
+  const auto low = static_cast<uint64_t>(lanes);
+  return low != 0 ? std::countr_zero(low)
+                  : 64 + std::countr_zero(static_cast<uint64_t>(lanes >> 64));
+}
+constexpr int HighestOf(LaneSet lanes) {
+  const auto high = static_cast<uint64_t>(lanes >> 64);
+  return high != 0 ? 127 - std::countl_zero(high)
+                   : 63 - std::countl_zero(static_cast<uint64_t>(lanes));
 }
 
 // The signed 32-bit value that a uniform draw falls below with this chance.
