@@ -20,6 +20,7 @@ EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
 SEED = ["--seed", "70177"]
 BOX = [str(EXAMPLES / "box_push.yaml"), "--gap", "worn", *SEED]
 PAPER = [str(EXAMPLES / "box_push_paper.yaml"), "--gap", "worn", *SEED]
+NETWORK = [str(EXAMPLES / "box_push_network.yaml"), "--gap", "worn", *SEED]
 CRAWLER = [str(EXAMPLES / "crawler.yaml"), *SEED]
 PUSHER = "100000" * 9 + "0" * 10
 GAITS = [
@@ -76,6 +77,9 @@ def learning() -> Iterator[tuple[str, Case]]:
     def box(strategy: str, scale: int) -> list[str]:
         return [*BOX, "--strategy", strategy, "--budget", f"{scale}h"]
 
+    def network(scale: int) -> list[str]:
+        return [*NETWORK, *options(f"controller.computing={scale}s")]
+
     def crawl(strategy: str, scale: int) -> list[str]:
         sized = options(f"generations={2 * scale}", "tree_gp.population=20")
         return [*CRAWLER, "--strategy", strategy, "--budget", f"{scale}h", *sized]
@@ -89,6 +93,7 @@ def learning() -> Iterator[tuple[str, Case]]:
 
     for strategy in ["adaptive", *RIVALS, "trial_and_error"]:
         yield from rows(f"box_push {strategy}, 1 h", functools.partial(box, strategy), LINKS)
+    yield from rows("box_push network, searches of 1 s", network, LINKS[:2])
     for strategy in ["fitness_biasing", "robot_only"]:
         longer = functools.partial(paper, strategy, "generations", 200)
         yield from rows(f"box_push {strategy}, 200 generations", longer, LINKS)
