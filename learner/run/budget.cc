@@ -27,7 +27,10 @@ int64_t OrdersThatMayRestore(std::span<const RobotPool::Order> orders, double se
                  static_cast<double>(std::ranges::count_if(orders, AsksToRestore)) * restore;
   int64_t count = 0;
   for (const RobotPool::Order& order : orders) {
-    if (!AsksToRestore(order) && (spare -= restore) < 0) break;
+    if (!AsksToRestore(order)) {
+      if (spare < restore) break;
+      spare -= restore;
+    }
     ++count;
   }
   return count;
