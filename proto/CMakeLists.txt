@@ -17,6 +17,7 @@ punctuate_protos(state_proto FILES cma_state evolution_state race_state referenc
 punctuate_protos(study_proto FILES study study_results DEPS experiment_proto run_proto)
 punctuate_embed(study_key.yaml)
 punctuate_protos(report_proto FILES report DEPS fit_record_proto learner_proto picture_proto study_proto)
-punctuate_protos(dynamics_proto SERVICES FILES dynamics DEPS world_proto)
+punctuate_protos(skeleton_proto FILES skeleton)
+punctuate_protos(dynamics_proto SERVICES FILES dynamics DEPS skeleton_proto world_proto)
 punctuate_protos(corrections_proto FILES corrections)
 punctuate_protos(fit_record_proto FILES fit_record DEPS dynamics_proto fitted_model_proto)

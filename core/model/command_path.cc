@@ -73,6 +73,7 @@ const Rows& LivePath::Next(const Rows& sent) {
 }
 
 double NeutralOf(const v1::Channel& command) {
+  if (command.swing() > 0) return command.rest();
   const v1::Channel::Limits& limits = command.limits();
   if (limits.low() <= 0 && limits.high() >= 0) return 0;
   const double middle = (limits.low() + limits.high()) / 2;

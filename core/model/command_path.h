@@ -8,7 +8,7 @@
 
 namespace punctuate {
 
-// The command that does nothing: 0, or the middle of limits that leave 0 out.
+// The command that does nothing: its rest, or else 0, or the middle of limits that leave 0 out.
 double NeutralOf(const v1::Channel& command);
 
 // A path that changes nothing.

@@ -31,6 +31,7 @@ class CorrectedRollout {
 
   // A filter may move them between ticks.
   Rows& states() { return states_; }
+  const Rows& parameters() const { return batch_.parameter_sets; }
   // Null if the model has none.
   const Residual* residual() const { return residual_ ? &*residual_ : nullptr; }
 

@@ -44,6 +44,16 @@ absl::Status CheckChannels(const google::protobuf::RepeatedPtrField<v1::Channel>
     if (!(channel.noise() >= 0 && std::isfinite(channel.noise()))) {
       return BadInput("the noise of ", channel.name(), " must be 0 or more");
     }
+    const bool rests = channel.swing() > 0 && std::isfinite(channel.swing()) &&
+                       channel.limits().low() <= channel.rest() &&
+                       channel.rest() <= channel.limits().high();
+    if (channel.swing() != 0 && !rests) {
+      return BadInput(channel.name(), " needs a swing above 0, and a rest within its limits");
+    }
+    if (!channel.rate_of().empty() &&
+        std::ranges::count(channels, channel.rate_of(), &v1::Channel::name) == 0) {
+      return BadInput(channel.name(), " is the rate of a channel that the state does not have");
+    }
   }
   return absl::OkStatus();
 }
@@ -81,6 +91,9 @@ absl::Status CheckDescription(const v1::DynamicsDescription& model) {
   RETURN_IF_ERROR(CheckChannels(model.observations(), columns));
   if (model.state().empty()) return BadInput("the state needs a channel");
   if (MeasuredChannels(model).empty()) return BadInput("no channel is measured");
+  if (!(model.gait_frequency() >= 0 && model.gait_frequency() * model.tick() <= 0.5)) {
+    return BadInput("the gait's frequency must be from 0 to half a cycle in a tick");
+  }
   return CheckParameters(model);
 }
 

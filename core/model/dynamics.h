@@ -37,6 +37,7 @@ struct StepResult {
   Rows inputs;
   Rows rewards;
   Rows done;
+  Rows path;
 };
 
 // A model as one batched step. Thread-safe.

@@ -12,6 +12,14 @@ void AddLayer(int inputs, int units, v1::Policy& policy) {
   layer.mutable_weights()->Resize(units * (inputs + 1), 0);
 }
 
+void AddLastLayer(int inputs, const v1::PolicyEncoding& encoding, v1::Policy& policy) {
+  AddLayer(inputs, encoding.commands_size(), policy);
+  v1::Policy::Layer& layer = *policy.mutable_layers()->rbegin();
+  for (int i = 0; i < encoding.commands_size(); ++i) {
+    layer.set_weights(i * (inputs + 1) + inputs, RestingSum(encoding.commands(i)));
+  }
+}
+
 v1::Policy WithoutLayers(const v1::PolicyEncoding& encoding) {
   v1::Policy policy;
   policy.set_tick(encoding.tick());
@@ -109,13 +117,18 @@ void PolicyPlayer::PlayBlock(const Block& block, int64_t tick, const Rows& input
   }
 }
 
+double RestingSum(const v1::Quantity& command) {
+  if (command.uncertainty() == 0) return 0;
+  return (2 * command.value() - command.min() - command.max()) / (command.max() - command.min());
+}
+
 v1::Policy BlankNetwork(const v1::PolicyEncoding& encoding, int hidden_units) {
   v1::Policy policy = WithoutLayers(encoding);
   int width = static_cast<int>(encoding.inputs());
   policy.mutable_offsets()->Resize(width, 0);
   policy.mutable_scales()->Resize(width, 1);
   if (hidden_units > 0) AddLayer(std::exchange(width, hidden_units), hidden_units, policy);
-  AddLayer(width, encoding.commands_size(), policy);
+  AddLastLayer(width, encoding, policy);
   return policy;
 }
 
@@ -123,7 +136,7 @@ v1::Policy BlankOscillators(const v1::PolicyEncoding& encoding, int frequencies)
   v1::Policy policy = WithoutLayers(encoding);
   // A stride of about a second, or of ten ticks if those are slow.
   policy.mutable_frequencies()->Resize(frequencies, std::min(1.0, 0.1 / encoding.tick()));
-  AddLayer(2 * frequencies, encoding.commands_size(), policy);
+  AddLastLayer(2 * frequencies, encoding, policy);
   return policy;
 }
 

@@ -42,7 +42,11 @@ class PolicyPlayer {
   std::vector<Lanes> sums_;
 };
 
-// Their weights are 0, and their inputs unscaled. With no hidden units a network is linear.
+// A command's `value` is its rest if its `uncertainty`, which is its swing, is above 0. This is the
+// sum of a policy's last layer that gives that rest, or else the middle of the range.
+double RestingSum(const v1::Quantity& command);
+
+// They hold each command at rest, with unscaled inputs. With no hidden units a network is linear.
 v1::Policy BlankNetwork(const v1::PolicyEncoding& encoding, int hidden_units);
 v1::Policy BlankOscillators(const v1::PolicyEncoding& encoding, int frequencies = 1);
 

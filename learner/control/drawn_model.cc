@@ -64,6 +64,19 @@ void DrawnModel::AddNoise(const google::protobuf::RepeatedField<double>& sizes, 
   }
 }
 
+bool DrawnModel::IsPlain(const v1::FittedModel& fitted) {
+  // Terms come only with disturbances.
+  return fitted.disturbances().empty() && !fitted.corrected().has_residual();
+}
+
+Rows DrawnModel::Acting(const Rows& sent) {
+  Rows acting(sent.rows(), sent.cols());
+  for (Group& group : groups_) {
+    acting(group.rows, Eigen::all) = group.path.Next(sent(group.rows, Eigen::all));
+  }
+  return acting;
+}
+
 absl::Status DrawnModel::Step(const Rows& sent, const std::stop_token& stop) {
   Rows acting(sent.rows(), sent.cols());
   Rows offsets;

@@ -20,6 +20,12 @@ class DrawnModel {
   // What the controllers read now.
   const Rows& inputs() const { return inputs_; }
   absl::Status Step(const Rows& sent, const std::stop_token& stop);
+  // In place of Step, where nothing but the command path comes between the ticks: what acts in the
+  // tick in which these are sent, and each row's parameters.
+  static bool IsPlain(const v1::FittedModel& fitted);
+  Rows Acting(const Rows& sent);
+  const Rows& parameters() const { return rollout_.parameters(); }
+
   const StepResult& result() const { return rollout_.result(); }
   const Rows& states() { return rollout_.states(); }
 

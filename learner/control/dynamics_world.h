@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "core/episode_world.h"
 #include "core/model/dynamics.h"
@@ -24,6 +25,11 @@ class DynamicsWorld : public BatchWorld {
   // Empty for the model as it was given.
   const v1::FittedModel& fitted() const { return fitted_; }
 
+  // A search drives a gait to the very edge of falling. So while this is set, a model that names a
+  // gait's frequency has its motors a little misadjusted, and its limits drawn in. Returns what it
+  // was.
+  bool SetCautious(bool cautious) { return std::exchange(cautious_, cautious); }
+
  private:
   DynamicsWorld(v1::WorldDescription description, std::shared_ptr<Dynamics> dynamics)
       : BatchWorld(std::move(description), {}), dynamics_(std::move(dynamics)) {}
@@ -34,6 +40,7 @@ class DynamicsWorld : public BatchWorld {
 
   const std::shared_ptr<Dynamics> dynamics_;
   v1::FittedModel fitted_;
+  bool cautious_ = false;
 };
 
 }  // namespace punctuate

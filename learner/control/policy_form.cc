@@ -26,7 +26,32 @@ absl::Status CheckFirstTick(Dynamics& dynamics, const v1::Policy& policy,
                   "channel's limits, or the state or the reward is not finite");
 }
 
+absl::StatusOr<v1::Policy> FormOn(const v1::DynamicsDescription& model,
+                                  const v1::PolicyEncoding& encoding,
+                                  const v1::ControllerOptions& options) {
+  ASSIGN_OR_RETURN(v1::Policy form, FormFor(encoding, WithDefaults(model, options)));
+  if (model.gait_frequency() > 0 && options.start().empty()) {
+    std::ranges::fill(*form.mutable_frequencies(), model.gait_frequency());
+  }
+  return form;
+}
+
 }  // namespace
+
+v1::ControllerOptions WithDefaults(const v1::DynamicsDescription& model,
+                                   v1::ControllerOptions options) {
+  if (model.gait_frequency() > 0 && !options.has_form()) {
+    options.set_form(v1::ControllerOptions::OSCILLATORS);
+  }
+  // A minute would give a costly model too few generations.
+  constexpr double kEpisodes = 8000;
+  constexpr double kMostSeconds = 240;
+  const double wanted = std::round(kEpisodes * model.ticks() * model.compute_seconds());
+  if (model.plays_ahead() && !options.has_computing()) {
+    options.set_computing(std::clamp(wanted, options.computing(), kMostSeconds));
+  }
+  return options;
+}
 
 v1::Policy Dithered(v1::Policy policy, double seconds, double size, uint64_t seed) {
   constexpr int kWaves = 4;
@@ -83,7 +108,8 @@ absl::StatusOr<v1::Policy> WithInputsScaled(Dynamics& dynamics, const v1::Fitted
     episodes.push_back({&motions[i], i, i});
   }
   std::vector<Eigen::RowVectorXd> seen;
-  RETURN_IF_ERROR(PlayPolicies(dynamics, fitted, episodes, stop, &seen));
+  const auto keep = [&](const auto& /*state*/, const auto& inputs) { seen.push_back(inputs); };
+  RETURN_IF_ERROR(PlayPolicies(dynamics, fitted, episodes, stop, keep));
 
   v1::Policy scaled = policy;
   for (int i = 0; i < policy.scales_size(); ++i) {
@@ -117,10 +143,12 @@ absl::StatusOr<v1::PolicyEncoding> EncodingFor(Dynamics& dynamics,
     command.set_unit(channel.unit());
     command.set_min(channel.limits().low());
     command.set_max(channel.limits().high());
+    command.set_value(channel.rest());
+    command.set_uncertainty(channel.swing());
   }
   ASSIGN_OR_RETURN(const StepResult start, StartsOf(dynamics, {0}, stop));
   encoding.set_inputs(start.inputs.cols());
-  ASSIGN_OR_RETURN(const v1::Policy form, FormFor(encoding, options));
+  ASSIGN_OR_RETURN(const v1::Policy form, FormOn(model, encoding, options));
   RETURN_IF_ERROR(CheckPolicy(encoding, form));
   RETURN_IF_ERROR(CheckFirstTick(dynamics, form, stop));
   ASSIGN_OR_RETURN(*encoding.mutable_form(), WithInputsScaled(dynamics, {}, encoding, form, stop));

@@ -7,7 +7,11 @@
 
 namespace punctuate {
 
-// With a form whose weights are the user's start, or else 0. Fails if the model cannot play
+// With the form and the computing that suit the model, where the user has chosen none.
+v1::ControllerOptions WithDefaults(const v1::DynamicsDescription& model,
+                                   v1::ControllerOptions options);
+
+// With a form that is the user's start, or else at rest. Fails if the model cannot play
 // episodes, or if the start does not fit it.
 absl::StatusOr<v1::PolicyEncoding> EncodingFor(Dynamics& dynamics,
                                                const v1::ControllerOptions& options,

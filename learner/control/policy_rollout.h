@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "core/model/dynamics.h"
@@ -16,6 +17,8 @@ struct PolicyEpisode {
   uint32_t draw;
   // In place of the draw's, unless it is empty.
   std::span<const double> parameters;
+  // It ends once a channel is within this share of the way from a limit to its start.
+  double margin = 0;
 
   // The results.
   double score = 0;
@@ -24,11 +27,15 @@ struct PolicyEpisode {
   bool passed_limit = false;
 };
 
-// Plays them together, with one call to the model for each tick. An empty `fitted` means the model
-// as it is. If `inputs` is given, every tick's inputs are added to it.
+// Is given the state and the controller's inputs of each episode, before each of its ticks.
+using TickWatcher =
+    std::function<void(const Eigen::RowVectorXd& state, const Eigen::RowVectorXd& inputs)>;
+
+// Plays them together, in calls to the model that they share. An empty `fitted` means the model as
+// it is.
 absl::Status PlayPolicies(Dynamics& dynamics, const v1::FittedModel& fitted,
                           std::span<PolicyEpisode> episodes, const std::stop_token& stop,
-                          std::vector<Eigen::RowVectorXd>* inputs = nullptr);
+                          const TickWatcher& watch = {});
 
 // The starts that these seeds give, and the controller's inputs there.
 absl::StatusOr<StepResult> StartsOf(Dynamics& dynamics, std::vector<uint64_t> seeds,

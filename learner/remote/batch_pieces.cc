@@ -77,7 +77,8 @@ absl::StatusOr<StepResult> JoinResults(std::span<const StepResult> pieces) {
                     .measured = Joined(pieces, &StepResult::measured),
                     .inputs = Joined(pieces, &StepResult::inputs),
                     .rewards = Joined(pieces, &StepResult::rewards),
-                    .done = Joined(pieces, &StepResult::done)};
+                    .done = Joined(pieces, &StepResult::done),
+                    .path = Joined(pieces, &StepResult::path)};
 }
 
 }  // namespace punctuate

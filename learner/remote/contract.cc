@@ -151,7 +151,14 @@ std::string NamesOf(const Quantities& quantities) {
 std::string EncodingText(const v1::Encoding& encoding) {
   v1::Encoding shape = encoding;
   shape.clear_genes();
-  if (shape.has_policy()) shape.mutable_policy()->clear_form();
+  if (shape.has_policy()) {
+    // These are for the search alone.
+    shape.mutable_policy()->clear_form();
+    for (v1::Quantity& command : *shape.mutable_policy()->mutable_commands()) {
+      command.clear_value();
+      command.clear_uncertainty();
+    }
+  }
   return shape.ShortDebugString();
 }
 

@@ -69,8 +69,12 @@ class StepStream {
     }
     if (batch.want_control) {
       RETURN_IF_ERROR(Unpack("inputs", reply_.inputs(), rows, -1, result.inputs));
-      RETURN_IF_ERROR(Unpack("rewards", reply_.rewards(), rows, 1, result.rewards));
-      RETURN_IF_ERROR(Unpack("done", reply_.done(), rows, 1, result.done));
+      const size_t steps = rows * std::max(batch.ticks, 1);
+      RETURN_IF_ERROR(Unpack("rewards", reply_.rewards(), steps, 1, result.rewards));
+      RETURN_IF_ERROR(Unpack("done", reply_.done(), steps, 1, result.done));
+      if (batch.ticks > 1) {
+        RETURN_IF_ERROR(Unpack("path", reply_.path(), steps, model.state_size(), result.path));
+      }
     }
     return result;
   }

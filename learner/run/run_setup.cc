@@ -8,6 +8,7 @@
 
 #include "core/config.h"
 #include "learner/control/dynamics_world.h"
+#include "learner/control/policy_form.h"
 #include "learner/remote/executor_client.h"
 #include "learner/remote/remote_dynamics.h"
 #include "learner/remote/remote_world.h"
@@ -82,6 +83,7 @@ absl::Status StartFromFit(const v1::FitRecord& fit, const StrategyKind& kind, Ru
     // These may have been added to learn on it, and the fit does not depend on them.
     model.clear_ticks();
     model.clear_compute_seconds();
+    model.clear_gait_frequency();
     for (v1::Channel& channel : *model.mutable_state()) channel.clear_limits();
     return model.SerializeAsString();
   };
@@ -214,6 +216,10 @@ absl::StatusOr<std::unique_ptr<RunSetup>> RunSetup::Connect(const v1::Experiment
 
 absl::Status RunSetup::ChooseSearch() {
   ASSIGN_OR_RETURN(const StrategyKind* kind, FindStrategy(experiment));
+  if (dynamics != nullptr) {
+    *experiment.mutable_controller() =
+        WithDefaults(dynamics->dynamics().Describe(), experiment.controller());
+  }
   // A few generations would find no policy, whatever the strategy.
   if (kind->races || (kind->uses_model && model->Describe().encoding().has_policy())) {
     ChooseRace(model->Describe(), experiment);
@@ -243,6 +249,7 @@ absl::StatusOr<std::unique_ptr<RunSetup>> RunSetup::Make(const v1::Experiment& e
   ASSIGN_OR_RETURN(auto setup, Connect(experiment, access, stop));
   if (!setup->task) RETURN_IF_ERROR(CheckStrategyHasItsWorlds(*kind, *setup));
   if (!resumed) RETURN_IF_ERROR(setup->ChooseSearch());
+  if (setup->dynamics != nullptr) setup->dynamics->SetCautious(true);
   if (earlier.fit) RETURN_IF_ERROR(StartFromFit(*earlier.fit, *kind, *setup));
   std::vector<RobotTrial> converted;
   converted.reserve(earlier.trials.size());

@@ -14,11 +14,31 @@ namespace {
 constexpr double kReach = 8;
 // A frequency ranges over this factor to either side of the form's.
 constexpr double kFrequencyRange = 25;
+// The same where the model has given its commands' scales, and so its gait's. One slow lunge would
+// otherwise pass for a gait.
+constexpr double kKnownFrequencyRange = 3;
 
 class PolicySearch : public Search {
  public:
-  explicit PolicySearch(v1::Policy form) : form_(std::move(form)), units_(NumbersOf(form_)) {
+  explicit PolicySearch(const v1::PolicyEncoding& encoding)
+      : form_(encoding.form()), units_(NumbersOf(form_)), centres_(units_.size()) {
     std::fill(units_.begin() + form_.frequencies_size(), units_.end(), 1);
+    // A command that has a rest is searched about that, in units of its swing.
+    const int weights = form_.layers().rbegin()->weights_size();
+    const int each = weights / encoding.commands_size();
+    size_t first = units_.size() - weights;
+    for (const v1::Quantity& command : encoding.commands()) {
+      if (command.uncertainty() > 0) {
+        const double swing = 2 * command.uncertainty() / (command.max() - command.min());
+        // Random feedback would drown the bias, so all of it together is half as large.
+        std::fill_n(&units_[first], each,
+                    form_.scales().empty() ? swing : swing / 2 / std::sqrt(each));
+        units_[first + each - 1] = swing;
+        centres_[first + each - 1] = RestingSum(command);
+        frequency_range_ = kKnownFrequencyRange;
+      }
+      first += each;
+    }
   }
 
   absl::Status Begin(const SearchKind& kind, v1::Experiment experiment,
@@ -65,9 +85,10 @@ class PolicySearch : public Search {
     std::vector<std::vector<double>> alike;
     for (const v1::Controller& start : starts) {
       if (!SameShape(start.policy(), form_)) continue;
-      const auto& numbers = alike.emplace_back(NumbersOf(WithScalesOf(form_, start.policy())));
+      auto& numbers = alike.emplace_back(NumbersOf(WithScalesOf(form_, start.policy())));
       // A start's weights may be of any size.
       for (size_t i = form_.frequencies_size(); i < numbers.size(); ++i) {
+        numbers[i] -= centres_[i];
         units_[i] = std::max(units_[i], 2 * std::abs(numbers[i]) / kReach);
       }
     }
@@ -76,8 +97,9 @@ class PolicySearch : public Search {
       v1::Controller vector;
       for (size_t i = 0; i < numbers.size(); ++i) {
         const double ratio = numbers[i] == units_[i] ? 1 : numbers[i] / units_[i];
-        const double value =
-            IsFrequency(i) ? kReach * std::log(std::abs(ratio)) / std::log(kFrequencyRange) : ratio;
+        const double value = IsFrequency(i)
+                                 ? kReach * std::log(std::abs(ratio)) / std::log(frequency_range_)
+                                 : ratio;
         vector.mutable_vector()->add_values(std::clamp(value, -kReach, kReach));
       }
       options.add_start(ControllerText(vector));
@@ -88,8 +110,8 @@ class PolicySearch : public Search {
   void ToPolicy(const v1::Vector& vector, v1::Controller& controller) const {
     std::vector<double> numbers(vector.values().begin(), vector.values().end());
     for (size_t i = 0; i < numbers.size(); ++i) {
-      if (IsFrequency(i)) numbers[i] = std::pow(kFrequencyRange, numbers[i] / kReach);
-      numbers[i] *= units_[i];
+      if (IsFrequency(i)) numbers[i] = std::pow(frequency_range_, numbers[i] / kReach);
+      numbers[i] = centres_[i] + numbers[i] * units_[i];
     }
     *controller.mutable_policy() = WithNumbers(form_, numbers);
   }
@@ -107,8 +129,10 @@ class PolicySearch : public Search {
   }
 
   const v1::Policy form_;
-  // What 1 in the vector stands for.
+  // A number is its centre, plus the vector's value times its unit.
   std::vector<double> units_;
+  std::vector<double> centres_;
+  double frequency_range_ = kFrequencyRange;
   std::unique_ptr<Search> search_;
   Population population_;
 };
@@ -118,7 +142,7 @@ class PolicySearch : public Search {
 absl::StatusOr<std::unique_ptr<Search>> MakePolicySearch(const SearchKind& kind,
                                                          const v1::Experiment& experiment,
                                                          const v1::WorldDescription& world) {
-  auto search = std::make_unique<PolicySearch>(world.encoding().policy().form());
+  auto search = std::make_unique<PolicySearch>(world.encoding().policy());
   RETURN_IF_ERROR(search->Begin(kind, experiment, world));
   return search;
 }

@@ -30,11 +30,11 @@ RacePlan::RacePlan(const v1::Experiment& experiment, const v1::WorldDescription&
   while (population_ % runs_ != 0) runs_ /= 2;
 }
 
-void RacePlan::Fill(double episodes, int numbers, bool batches, v1::Experiment& experiment) {
+void RacePlan::Fill(double episodes, int numbers, int batch, v1::Experiment& experiment) {
   const int fewest = FewestIndividuals(numbers);
   const auto affordable = static_cast<int>(std::min(episodes / FewestGenerations(numbers), 1e6));
   const int population =
-      std::max(std::clamp(affordable / fewest, 1, 2 * kMostRuns) * fewest, batches ? 128 : 0);
+      std::max(std::clamp(affordable / fewest, 1, 2 * kMostRuns) * fewest, batch);
   experiment.mutable_cma()->set_population(std::bit_floor<unsigned>(population));
   experiment.set_generations(
       static_cast<uint32_t>(std::clamp(episodes / experiment.cma().population(), 10.0, 1e6)));

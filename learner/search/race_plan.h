@@ -14,8 +14,8 @@ class RacePlan {
   RacePlan(const v1::Experiment& experiment, const v1::WorldDescription& world);
 
   // Sets the population and the generations with which a race plays at most so many episodes.
-  // A model that plays them in `batches` gets at least a hundred at a time.
-  static void Fill(double episodes, int numbers, bool batches, v1::Experiment& experiment);
+  // The population is at least `batch`.
+  static void Fill(double episodes, int numbers, int batch, v1::Experiment& experiment);
 
   bool restarts() const { return restarts_; }
   // Of the first heat.

@@ -38,6 +38,26 @@ absl::StatusOr<const SearchKind*> FindSearch(const v1::Experiment& experiment,
                    KindOf(world.encoding()));
 }
 
+// Policies are played together, and a batch must hide the cost of its calls to the model. A costly
+// model does so with fewer, and has no generations to spare.
+int LeastBatch(const v1::WorldDescription& model, double episodes) {
+  constexpr double kCostlyEpisode = 2e-3;
+  constexpr double kSecondsPerCall = 6e-3;
+  constexpr int kUsual = 128;
+  if (!model.encoding().has_policy()) return 0;
+  if (ComputeSeconds(model) < kCostlyEpisode) return kUsual;
+  const v1::PolicyEncoding& policies = model.encoding().policy();
+  // With no inputs, a call can take many ticks. A gait is found in few generations or not at all,
+  // so it gains more from several runs.
+  constexpr double kGaitGenerations = 100;
+  if (policies.form().scales().empty()) {
+    return static_cast<int>(std::min<double>(episodes / kGaitGenerations, kUsual));
+  }
+  const double ticks = model.longest_episode_seconds() / policies.tick();
+  return static_cast<int>(
+      std::min<double>(kSecondsPerCall * ticks / ComputeSeconds(model), kUsual));
+}
+
 }  // namespace
 
 void CutShort(const v1::WorldDescription& /*world*/, double effort, v1::Experiment& experiment) {
@@ -64,7 +84,7 @@ void SizeRace(const v1::WorldDescription& model, double seconds, v1::Experiment&
   const double each =
       ComputeSeconds(model) * std::max(experiment.cma().episodes(), model.episodes_per_fitness()) +
       1e-7 * numbers;
-  RacePlan::Fill(seconds / each, numbers, encoding.has_policy(), experiment);
+  RacePlan::Fill(seconds / each, numbers, LeastBatch(model, seconds / each), experiment);
 }
 
 void ChooseRace(const v1::WorldDescription& model, v1::Experiment& experiment) {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol
 
-from punctuate.v1 import dynamics_pb2
+from punctuate.v1 import dynamics_pb2, skeleton_pb2
 from punctuate.world import Parameter
 
 # A NumPy array with a row for each episode.
@@ -28,6 +28,12 @@ class Channel:
     setting: bool = False
     # If false, the residual leaves it alone, as it must the parts of a quaternion.
     corrected: bool = True
+    # The state channel whose rate of change this is. A model that names any gets the quick fit.
+    rate_of: str = ""
+    # For a command: the value that holds the robot still, about which a search begins, and how far
+    # from it a useful command is. With a swing of 0 there is no rest.
+    rest: float = 0.0
+    swing: float = 0.0
 
     def describe(self) -> dynamics_pb2.Channel:
         channel = dynamics_pb2.Channel(
@@ -38,6 +44,9 @@ class Channel:
             noise=self.noise,
             setting=self.setting,
             uncorrected=not self.corrected,
+            rate_of=self.rate_of,
+            rest=self.rest,
+            swing=self.swing,
         )
         if self.limits is not None:
             channel.limits.low, channel.limits.high = self.limits
@@ -76,12 +85,21 @@ class Dynamics:
     scored_step: bool = False
     # Roughly how long one row takes to compute for one tick.
     compute_seconds: float = 0.0
+    # (state, commands for each tick, parameters) -> the state after each tick, as `step` would give
+    # them. It is used wherever the commands are known ahead.
+    rollout: Callable[[Array, Array, Mapping[str, Array]], Array] | None = None
+    # In Hz. If it is given, controllers are by default oscillators, which begin at this frequency.
+    gait_frequency: float = 0.0
+    # The stick figure that reports draw.
+    skeleton: skeleton_pb2.Skeleton | None = None
 
     def __post_init__(self) -> None:
         if (self.observe is None) != (not self.observations):
             raise ValueError("observe= and observations= go together")
         if self.scored_step and (self.reward or self.done):
             raise ValueError("scored_step=True takes the place of reward= and done=")
+        if self.scored_step and self.rollout:
+            raise ValueError("rollout= gives no rewards, so it cannot go with scored_step=True")
 
     @property
     def has_episodes(self) -> bool:
@@ -98,6 +116,9 @@ class Dynamics:
             observations=[channel.describe() for channel in self.observations],
             ticks=self.ticks if self.has_episodes else 0,
             compute_seconds=self.compute_seconds,
+            plays_ahead=self.rollout is not None,
+            gait_frequency=self.gait_frequency,
+            skeleton=self.skeleton,
         )
 
 

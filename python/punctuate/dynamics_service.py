@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -65,7 +65,8 @@ def check_size(model: Dynamics, request: dynamics_pb2.StepRequest) -> tuple[int,
     """Returns the numbers of rows and of measured channels."""
     rows = len(request.sets) // 4
     channels = len(model.observations) or sum(channel.measured for channel in model.state)
-    if not 0 < rows * (request.ticks + 1) * channels <= _MOST_NUMBERS:
+    path = len(model.state) if request.want_control and request.ticks > 1 else 0
+    if not 0 < rows * (request.ticks + 1) * (channels + path) <= _MOST_NUMBERS:
         raise BadRequest(f"a request needs rows, and can ask for {_MOST_NUMBERS} values at most")
     return rows, channels
 
@@ -96,11 +97,14 @@ class Stream:
         rows, channels = check_size(model, request)
         if (request.seeds or request.want_control) and not model.has_episodes:
             raise BadRequest("the model has no episodes: it needs ticks=, start= and reward=")
-        if request.want_control and ticks > 1:
+        ahead = model.rollout is not None and ticks > 1 and not request.offsets
+        if request.want_control and ticks > 1 and not ahead:
             raise BadRequest("want_control allows one tick at most")
         state = self._starts(request, rows)
         parameters = self._parameters(request, rows)
         commands, sequences = self._commands(request, rows)
+        if ahead:
+            return self._roll_out(request, state, commands.take(sequences, 1), parameters)
         offsets = _unpack("offsets", request.offsets, state.shape) if request.offsets else None
 
         measured = np.empty((ticks + 1 if request.want_measured else 0, rows, channels), "<f8")
@@ -127,6 +131,32 @@ class Stream:
             if model.done is not None:
                 done = model.done(state.copy())
             reply.done = _shaped("done", done, (rows,)).tobytes()
+        return reply
+
+    def _roll_out(
+        self,
+        request: dynamics_pb2.StepRequest,
+        state: Array,
+        commands: Array,
+        parameters: Mapping[str, Array],
+    ) -> dynamics_pb2.StepReply:
+        model, (rows, size) = self._model, state.shape
+        assert model.rollout is not None
+        given = state.copy(), commands.copy(), dict(parameters)
+        path = call("rollout", model.rollout, (request.ticks, rows, size), *given)
+        # Every tick's rows go through the other functions as one batch.
+        states = np.concatenate([state, path.reshape(-1, size)])
+        reply = dynamics_pb2.StepReply(states=path[-1].tobytes())
+        if request.want_measured:
+            reply.measured = self._measure(states).tobytes()
+        if request.want_control and model.reward is not None:
+            shape = (request.ticks * rows,)
+            reply.path = path.tobytes()
+            reply.inputs = self._sense(path[-1]).tobytes()
+            done = np.zeros(shape) if model.done is None else model.done(states[rows:].copy())
+            reply.done = _shaped("done", done, shape).tobytes()
+            steps = states[:-rows].copy(), commands.reshape(*shape, -1), states[rows:]
+            reply.rewards = call("reward", model.reward, shape, *steps).tobytes()
         return reply
 
     def _starts(self, request: dynamics_pb2.StepRequest, rows: int) -> Array:

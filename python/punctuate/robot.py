@@ -222,10 +222,19 @@ class RobotLoop:
             score = self._score(_Record(states=[state, state], commands=[command]))
             return [score, self._is_done(state), *self._inputs(np.zeros(0), state)]
 
+        def follows_from_reading(channel: int) -> bool:
+            """Many joints may leave a tip where it is, and a reward may use only the tip."""
+            if (observe := self._model.observe) is None:
+                return False
+            moved = sample + 0.05 * np.eye(len(sample))[channel]
+            reading = call("observe", observe, (1, -1), np.array([moved]))[0]
+            return bool(np.allclose(results(moved), results(self._reader.state(reading, sample))))
+
         for i in np.flatnonzero(~self._reader.known):
             channel, moved = self._model.state[i], sample.copy()
             moved[i] += 0.5
-            if not np.array_equal(results(sample), results(moved), equal_nan=True):
+            matters = not np.array_equal(results(sample), results(moved), equal_nan=True)
+            if matters and not follows_from_reading(i):
                 _log.warning("reward, sense or done uses %s, which is not measured", channel.name)
             if channel.limits:
                 _log.warning("%s is not measured, so its limits are not watched", channel.name)

@@ -127,9 +127,13 @@ def _joined(request: StepRequest, replies: list[StepReply]) -> StepReply:
     if len(replies) == 1:
         return replies[0]
     whole = StepReply()
-    for name in ("states", "inputs", "rewards", "done"):
-        setattr(whole, name, b"".join(getattr(reply, name) for reply in replies))
-    if request.want_measured:
-        by_tick = [np.frombuffer(r.measured, "<f8").reshape(request.ticks + 1, -1) for r in replies]
-        whole.measured = np.hstack(by_tick).tobytes()
+    steps = max(request.ticks, 1)
+    # Each array has all the rows at one tick, and then at the next.
+    ticks = dict(
+        states=1, inputs=1, rewards=steps, done=steps, path=steps, measured=request.ticks + 1
+    )
+    for name, count in ticks.items():
+        parts = [np.frombuffer(getattr(reply, name), "<f8") for reply in replies]
+        by_tick = [part.reshape(count, len(part) // count) for part in parts]
+        setattr(whole, name, np.hstack(by_tick).tobytes())
     return whole

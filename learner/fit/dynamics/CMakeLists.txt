@@ -10,6 +10,7 @@ endif()
 
 punctuate_library(dynamics_fitter
   SOURCES dynamics_fitter.cc findings.cc first_guess.cc forecast.cc least_squares.cc
+          observer.cc observer_fit.cc
           parameter_stage.cc path_stage.cc residual_errors.cc residual_form.cc
           residual_stage.cc screening.cc segments.cc
           shooting.cc term_selection.cc term_stage.cc testing.cc trajectory.cc unknowns.cc

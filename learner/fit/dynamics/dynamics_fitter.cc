@@ -1,11 +1,12 @@
 #include "learner/fit/dynamics/dynamics_fitter.h"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <numeric>
 
 #include "learner/fit/dynamics/findings.h"
 #include "learner/fit/dynamics/forecast.h"
+#include "learner/fit/dynamics/observer.h"
+#include "learner/fit/dynamics/observer_fit.h"
 #include "learner/fit/dynamics/path_stage.h"
 #include "learner/fit/dynamics/residual_stage.h"
 #include "learner/fit/dynamics/term_stage.h"
@@ -20,27 +21,6 @@ constexpr int kLongestWindow = 5000;
 // Starts and terms are chosen on so many ticks, spread over the logs. The values use every row.
 constexpr int kChoosingTicks = 20'000;
 constexpr size_t kTuningWindows = 300;
-constexpr int kDraws = 8;
-
-// In opposite pairs, so that a few of them are centred.
-void AddDraws(const v1::DynamicsDescription& model, const Estimate& estimate,
-              const Eigen::MatrixXd& covariance, Random& random, v1::FittedModel& fitted) {
-  const Eigen::LDLT<Eigen::MatrixXd> factors(covariance);
-  for (int pair = 0; pair < kDraws / 2; ++pair) {
-    Eigen::VectorXd draw = factors.vectorD().cwiseMax(0).cwiseSqrt();
-    for (double& value : draw) value *= random.Normal();
-    draw = factors.transpositionsP().transpose() * Eigen::VectorXd(factors.matrixL() * draw);
-    for (const double sign : {1, -1}) {
-      std::vector<Unknown> unknowns = estimate.unknowns;
-      for (int i = 0; i < draw.size(); ++i) {
-        Unknown& each = unknowns[i];
-        each.value = std::clamp(each.value + sign * draw[i] * each.Range(), each.low, each.high);
-      }
-      const v1::CorrectedModel& drawn = *fitted.add_draws() = ModelOf(model, unknowns);
-      *fitted.add_ensemble()->mutable_values() = drawn.parameters();
-    }
-  }
-}
 
 // One fit, stage by stage.
 class Stages {
@@ -96,13 +76,7 @@ class Stages {
       RETURN_IF_ERROR(TuneFilter(shooting_, estimate, tuning_, options_.horizon(), corrected));
     }
 
-    std::ranges::move(FittedParameters(model(), estimate, uncertainty),
-                      RepeatedFieldBackInserter(fitted.mutable_parameters()));
-    std::ranges::move(FittedTerms(model(), estimate, uncertainty),
-                      RepeatedFieldBackInserter(fitted.mutable_corrections()));
-    for (std::string& finding : Findings(shooting_, estimate, uncertainty, residual_gain)) {
-      fitted.add_findings(std::move(finding));
-    }
+    AddFindings(shooting_, estimate, uncertainty, residual_gain, fitted);
     if (corrected.has_residual() || !fitted.corrections().empty()) LimitSettings(fitted);
     return fitted;
   }
@@ -223,10 +197,12 @@ class DynamicsFitter : public Fitter {
     }
     progress_("parameters", 0);
     ASSIGN_OR_RETURN(Scales scales, FirstScales(dynamics_, Thinned(windows, 2000), ticks, stop));
-    ASSIGN_OR_RETURN(v1::FittedModel fitted,
-                     Stages({dynamics_, ticks, std::move(scales), stop}, options_, progress_,
-                            segments, std::move(windows), seed)
-                         .Run(start));
+    Shooting shooting(dynamics_, ticks, std::move(scales), stop);
+    ASSIGN_OR_RETURN(
+        v1::FittedModel fitted,
+        UsesObserver(model)
+            ? FitWithObserver(shooting, windows, options_.stage(), start, seed, progress_)
+            : Stages(shooting, options_, progress_, segments, std::move(windows), seed).Run(start));
     ASSIGN_OR_RETURN(const double misfit, MisfitOn(segments, fitted, stop));
     fitted.set_misfit(misfit);
     return fitted;
@@ -290,8 +266,8 @@ class DynamicsFitter : public Fitter {
   absl::StatusOr<double> MisfitOn(std::span<const Segment> segments, const v1::FittedModel& fitted,
                                   const std::stop_token& stop) const {
     const v1::DynamicsDescription& model = dynamics_.Describe();
-    const auto windows =
-        Thinned(ForecastWindows(model, segments, options_.horizon()), kTuningWindows);
+    const auto windows = Thinned(ForecastWindows(model, segments, options_.horizon()),
+                                 UsesObserver(model) ? kTuningWindows / 8 : kTuningWindows);
     ASSIGN_OR_RETURN(const Forecasts forecasts,
                      ForecastWith(dynamics_, fitted, windows, options_.horizon(), stop));
     const std::vector<v1::Channel> channels = MeasuredChannels(model);

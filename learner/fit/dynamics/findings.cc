@@ -163,8 +163,6 @@ void AddEpisodeFindings(std::span<const v1::FittedParameter> parameters, double 
                       100 * residual_gain));
 }
 
-}  // namespace
-
 std::vector<v1::FittedParameter> FittedParameters(const v1::DynamicsDescription& model,
                                                   const Estimate& estimate,
                                                   const Uncertainty& uncertainty) {
@@ -176,6 +174,7 @@ std::vector<v1::FittedParameter> FittedParameters(const v1::DynamicsDescription&
   return parameters;
 }
 
+// Named as in "drive.delay".
 std::vector<v1::FittedParameter> FittedTerms(const v1::DynamicsDescription& model,
                                              const Estimate& estimate,
                                              const Uncertainty& uncertainty) {
@@ -227,6 +226,19 @@ std::vector<std::string> Findings(const Shooting& shooting, const Estimate& esti
         100 * residual_gain));
   }
   return findings;
+}
+
+}  // namespace
+
+void AddFindings(const Shooting& shooting, const Estimate& estimate, const Uncertainty& uncertainty,
+                 double residual_gain, v1::FittedModel& fitted) {
+  std::ranges::move(FittedParameters(shooting.model(), estimate, uncertainty),
+                    RepeatedFieldBackInserter(fitted.mutable_parameters()));
+  std::ranges::move(FittedTerms(shooting.model(), estimate, uncertainty),
+                    RepeatedFieldBackInserter(fitted.mutable_corrections()));
+  for (std::string& finding : Findings(shooting, estimate, uncertainty, residual_gain)) {
+    fitted.add_findings(std::move(finding));
+  }
 }
 
 std::string SettingFinding(const v1::DynamicsDescription& model, const v1::SettingRange& range) {

@@ -9,19 +9,11 @@
 
 namespace punctuate::fit {
 
-std::vector<v1::FittedParameter> FittedParameters(const v1::DynamicsDescription& model,
-                                                  const Estimate& estimate,
-                                                  const Uncertainty& uncertainty);
-
-// The terms of the command path, named as in "drive.delay".
-std::vector<v1::FittedParameter> FittedTerms(const v1::DynamicsDescription& model,
-                                             const Estimate& estimate,
-                                             const Uncertainty& uncertainty);
-
-// The terms, the parameters that should not be trusted, and what is left of each channel's error.
-// `residual_gain` is the share of the error that the residual removes.
-std::vector<std::string> Findings(const Shooting& shooting, const Estimate& estimate,
-                                  const Uncertainty& uncertainty, double residual_gain);
+// Sets the fit's parameters, its terms, and in words those terms, the parameters that should not be
+// trusted, and what is left of each channel's error. `residual_gain` is the share of the error that
+// the residual removes.
+void AddFindings(const Shooting& shooting, const Estimate& estimate, const Uncertainty& uncertainty,
+                 double residual_gain, v1::FittedModel& fitted);
 
 // Empty if the logs cover all that the setting can be.
 std::string SettingFinding(const v1::DynamicsDescription& model, const v1::SettingRange& range);

@@ -5,9 +5,7 @@
 #include "core/random.h"
 
 namespace punctuate::fit {
-namespace {
 
-// NaN for a channel that has no reading yet.
 Rows FirstReadings(std::span<const Window> windows, int shift, int latest) {
   Rows readings(windows.size(), windows[0].segment->readings.size());
   for (int row = 0; row < readings.rows(); ++row) {
@@ -22,6 +20,8 @@ Rows FirstReadings(std::span<const Window> windows, int shift, int latest) {
   }
   return readings;
 }
+
+namespace {
 
 // An observation need not have an inverse, so each row takes the nearest of many random states.
 absl::StatusOr<Rows> NearestStates(Dynamics& dynamics, const Rows& readings,

@@ -5,6 +5,7 @@
 #include "core/batches.h"
 #include "core/model/corrected_rollout.h"
 #include "learner/fit/dynamics/first_guess.h"
+#include "learner/fit/dynamics/observer.h"
 
 namespace punctuate::fit {
 namespace {
@@ -150,6 +151,7 @@ absl::StatusOr<Rows> FilteredStarts(Dynamics& dynamics, const v1::CorrectedModel
                                     std::span<const Window> windows, int warm_up,
                                     std::optional<int> member, const std::stop_token& stop) {
   const v1::DynamicsDescription& description = dynamics.Describe();
+  if (UsesObserver(description)) return ObservedStarts(dynamics, model, windows, stop);
   Rows starts(windows.size(), description.state_size());
   const size_t most = std::max<size_t>(kBatchRows / (starts.cols() + 1), 1);
   RETURN_IF_ERROR(ForEachBatch(windows.size(), most, [&](size_t first, size_t count) {

@@ -10,7 +10,8 @@
 namespace punctuate::fit {
 
 // The state at the first tick of each window, by an extended Kalman filter over the `warm_up` ticks
-// before it. No later reading is used. `member` is of the residual.
+// before it, or by the observer if the model UsesObserver. No later reading is used. `member` is of
+// the residual.
 absl::StatusOr<Rows> FilteredStarts(Dynamics& dynamics, const v1::CorrectedModel& model,
                                     std::span<const Window> windows, int warm_up,
                                     std::optional<int> member, const std::stop_token& stop);

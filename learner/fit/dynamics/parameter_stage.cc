@@ -129,6 +129,26 @@ absl::Status Settle(Shooting& shooting, Estimate& estimate) {
   return absl::OkStatus();
 }
 
+void AddDraws(const v1::DynamicsDescription& model, const Estimate& estimate,
+              const Eigen::MatrixXd& covariance, Random& random, v1::FittedModel& fitted) {
+  constexpr int kDraws = 8;
+  const Eigen::LDLT<Eigen::MatrixXd> factors(covariance);
+  for (int pair = 0; pair < kDraws / 2; ++pair) {
+    Eigen::VectorXd draw = factors.vectorD().cwiseMax(0).cwiseSqrt();
+    for (double& value : draw) value *= random.Normal();
+    draw = factors.transpositionsP().transpose() * Eigen::VectorXd(factors.matrixL() * draw);
+    for (const double sign : {1, -1}) {
+      std::vector<Unknown> unknowns = estimate.unknowns;
+      for (int i = 0; i < draw.size(); ++i) {
+        Unknown& each = unknowns[i];
+        each.value = std::clamp(each.value + sign * draw[i] * each.Range(), each.low, each.high);
+      }
+      const v1::CorrectedModel& drawn = *fitted.add_draws() = ModelOf(model, unknowns);
+      *fitted.add_ensemble()->mutable_values() = drawn.parameters();
+    }
+  }
+}
+
 Eigen::VectorXd PriorPrecision(std::span<const Unknown> unknowns) {
   Eigen::VectorXd precision(unknowns.size());
   for (int i = 0; i < precision.size(); ++i) {

@@ -3,6 +3,7 @@
 
 #include "core/random.h"
 #include "learner/fit/dynamics/shooting.h"
+#include "punctuate/v1/fitted_model.pb.h"
 
 namespace punctuate::fit {
 
@@ -23,6 +24,10 @@ struct Uncertainty {
   Eigen::VectorXd alone;
 };
 absl::StatusOr<Uncertainty> UncertaintyOf(const Shooting& shooting, const Estimate& estimate);
+
+// Draws about the estimate, in opposite pairs, so that a few of them are centred.
+void AddDraws(const v1::DynamicsDescription& model, const Estimate& estimate,
+              const Eigen::MatrixXd& covariance, Random& random, v1::FittedModel& fitted);
 
 // The inverse variance of each unknown's prior, in units of its range.
 Eigen::VectorXd PriorPrecision(std::span<const Unknown> unknowns);

@@ -5,6 +5,7 @@
 
 #include "core/batches.h"
 #include "learner/fit/dynamics/first_guess.h"
+#include "learner/fit/dynamics/observer.h"
 
 namespace punctuate::fit {
 namespace {
@@ -37,7 +38,7 @@ class Shooting::Rollouts {
   Rollouts(const Shooting& shooting, std::span<const Variant> variants, bool step_starts)
       : shooting_(shooting),
         variants_(variants),
-        copies_(std::ssize(variants) + (step_starts ? shooting.model().state_size() : 0)) {}
+        copies_(std::ssize(variants) + (step_starts ? shooting.free_starts_ : 0)) {}
 
   size_t MostShots() const {
     return std::max<size_t>(
@@ -127,7 +128,11 @@ class Shooting::Rollouts {
 };
 
 Shooting::Shooting(Dynamics& dynamics, int ticks, Scales scales, std::stop_token stop)
-    : dynamics_(dynamics), ticks_(ticks), scales_(std::move(scales)), stop_(std::move(stop)) {
+    : dynamics_(dynamics),
+      ticks_(ticks),
+      free_starts_(UsesObserver(model()) ? 0 : model().state_size()),
+      scales_(std::move(scales)),
+      stop_(std::move(stop)) {
   for (const v1::Channel& each : MeasuredChannels(model())) periods_.push_back(PeriodOf(each));
 }
 
@@ -146,7 +151,7 @@ std::vector<Shooting::Variant> Shooting::VariantsOf(const Estimate& estimate) co
   std::vector<Variant> variants = {{ModelOf(model(), estimate.unknowns), 0}};
   std::vector<Unknown> moved = estimate.unknowns;
   for (Unknown& unknown : moved) {
-    const double step = unknown.Step();
+    const double step = free_starts_ > 0 ? unknown.Step() : unknown.WideStep();
     const double value = std::exchange(unknown.value, unknown.value + step);
     variants.push_back({ModelOf(model(), moved), step == 0 ? HUGE_VAL : step / unknown.Range()});
     unknown.value = value;
@@ -156,7 +161,7 @@ std::vector<Shooting::Variant> Shooting::VariantsOf(const Estimate& estimate) co
 
 Gram Shooting::GramOf(const Rollouts& rollouts, int index, const Shot& shot,
                       std::span<const Variant> variants) const {
-  const int states = model().state_size();
+  const int states = free_starts_;
   const int others = static_cast<int>(variants.size()) - 1;
   const int last = states + others;
   size_t readings = 0;
@@ -258,7 +263,7 @@ absl::StatusOr<std::vector<Gram>> Shooting::Linearise(const Estimate& estimate,
     variants.push_back({ModelOf(model(), unknowns), 1});
   }
   ASSIGN_OR_RETURN(std::vector<Gram> grams, Grams(estimate.shots, variants));
-  for (Gram& gram : grams) gram = Eliminate(gram, model().state_size());
+  for (Gram& gram : grams) gram = Eliminate(gram, free_starts_);
   return grams;
 }
 
@@ -267,7 +272,7 @@ absl::StatusOr<Eigen::VectorXd> Shooting::Losses(const Estimate& estimate) const
   ASSIGN_OR_RETURN(const std::vector<Gram> grams, Grams(estimate.shots, {&only, 1}));
   Eigen::VectorXd losses(grams.size());
   for (int i = 0; i < losses.size(); ++i) {
-    losses[i] = Eliminate(grams[i], model().state_size())(0, 0);
+    losses[i] = Eliminate(grams[i], free_starts_)(0, 0);
   }
   return losses;
 }

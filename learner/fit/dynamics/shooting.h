@@ -1,5 +1,6 @@
 // Multiple shooting: each short window is played from a start of its own, which is fitted too. So
-// neither the noise of a first reading nor a channel that has none biases the parameters.
+// neither the noise of a first reading nor a channel that has none biases the parameters. For a
+// model that UsesObserver, the starts stay as they are given, and Solve cannot be used.
 #pragma once
 
 #include <algorithm>
@@ -95,6 +96,8 @@ class Shooting {
 
   Dynamics& dynamics_;
   const int ticks_;
+  // How many channels of a start are fitted: all, or none.
+  const int free_starts_;
   Scales scales_;
   const std::stop_token stop_;
   std::vector<double> periods_;

@@ -180,19 +180,28 @@ void FitTerms(const v1::DynamicsDescription& model, const Transitions& ticks, bo
   }
 }
 
-// What the sensors' noise does to the controller's inputs, over the states that the robot was in.
 absl::Status SetNoise(Dynamics& dynamics, const Rows& states, std::span<const Leftover> leftovers,
                       Random& random, const std::stop_token& stop, v1::FittedModel& fitted) {
   const v1::DynamicsDescription& model = dynamics.Describe();
-  StepBatch batch = StillBatch(model, 2 * static_cast<int>(states.rows()));
-  batch.states = states.replicate(2, 1);
-  batch.want_control = true;
+  Eigen::VectorXd noise(states.cols());
   for (int i = 0; i < states.cols(); ++i) {
     fitted.add_disturbances(
         model.state(i).uncorrected() ? 0 : kDisturbanceShare * leftovers[i].Disturbance());
-    for (double& value : batch.states.col(i).head(states.rows())) {
-      value += std::max(leftovers[i].Noise(), model.state(i).noise()) * random.Normal();
-    }
+    noise[i] = std::max(leftovers[i].Noise(), model.state(i).noise());
+  }
+  return SetInputNoise(dynamics, states, noise, random, stop, fitted);
+}
+
+}  // namespace
+
+absl::Status SetInputNoise(Dynamics& dynamics, const Rows& states, const Eigen::VectorXd& noise,
+                           Random& random, const std::stop_token& stop, v1::FittedModel& fitted) {
+  StepBatch batch = StillBatch(dynamics.Describe(), 2 * static_cast<int>(states.rows()));
+  batch.states = states.replicate(2, 1);
+  batch.want_control = true;
+  for (int i = 0; i < states.cols(); ++i) {
+    for (double& value : batch.states.col(i).head(states.rows()))
+      value += noise[i] * random.Normal();
   }
   ASSIGN_OR_RETURN(const StepResult result, dynamics.Step(batch, stop));
   const Rows apart = result.inputs.topRows(states.rows()) - result.inputs.bottomRows(states.rows());
@@ -201,8 +210,6 @@ absl::Status SetNoise(Dynamics& dynamics, const Rows& states, std::span<const Le
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::StatusOr<TermStage> TermStage::Make(Dynamics& dynamics, const v1::CorrectedModel& corrected,
                                           std::span<const Segment> segments,

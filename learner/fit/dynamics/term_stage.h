@@ -10,6 +10,10 @@
 
 namespace punctuate::fit {
 
+// What this noise in each state channel does to the controller's inputs, over these states.
+absl::Status SetInputNoise(Dynamics& dynamics, const Rows& states, const Eigen::VectorXd& noise,
+                           Random& random, const std::stop_token& stop, v1::FittedModel& fitted);
+
 class TermStage {
  public:
   // `corrected` has a filter, for what is not measured. The model and the segments must outlive it.

@@ -63,6 +63,11 @@ double Unknown::Step() const {
   return value + size <= high ? size : -size;
 }
 
+double Unknown::WideStep() const {
+  const double size = 0.02 * (high - low);
+  return value + size <= high ? size : -size;
+}
+
 std::vector<Unknown> ParametersOf(const v1::DynamicsDescription& model) {
   std::vector<Unknown> unknowns;
   for (const v1::Quantity& p : model.parameters()) {
@@ -121,7 +126,11 @@ v1::CorrectedModel ModelOf(const v1::DynamicsDescription& model,
     if (!unknown.term || unknown.term->channel != Term::kAllCommands) continue;
     for (int i = 0; i < model.commands_size(); ++i) {
       if (model.commands(i).setting()) continue;
-      SetTerm(unknown.term->kind, unknown.value, *path.mutable_commands(i));
+      SetTerm(unknown.term->kind, unknown.before_step.value_or(unknown.value),
+              *path.mutable_commands(i));
+    }
+    if (unknown.before_step) {
+      std::ranges::fill(*path.mutable_sensor_delays(), unknown.value - *unknown.before_step);
     }
   }
   for (const Unknown& unknown : unknowns) {

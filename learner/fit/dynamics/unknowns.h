@@ -26,6 +26,8 @@ struct Unknown {
   double Range() const { return high > low ? high - low : 1; }
   // For a finite difference, within the bounds. 0 if it is fixed.
   double Step() const;
+  // The same, but wide enough to see past the small jumps that contacts make.
+  double WideStep() const;
 
   double value;
   double low;
@@ -35,6 +37,8 @@ struct Unknown {
   double prior_deviation;
   // Absent for one of the model's parameters.
   std::optional<Term> term;
+  // Of a delay that all the commands share: only this much delays them, and the rest the sensors.
+  std::optional<double> before_step;
 };
 
 // The model's parameters at its own values. They come first in every list of unknowns.

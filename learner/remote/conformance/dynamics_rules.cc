@@ -107,6 +107,26 @@ class DynamicsRules {
     return absl::DataLossError("an input or a reward is not finite");
   }
 
+  absl::Status PlaysAhead() {
+    StepBatch whole = batch_;
+    whole.want_control = true;
+    ASSIGN_OR_RETURN(const StepResult ahead, dynamics_.Step(whole, stop_));
+    StepBatch single = FirstTick();
+    single.want_control = true;
+    for (int tick = 0; tick < kCheckedTicks; ++tick) {
+      const auto part = [&](const Rows& all) -> Rows {
+        return all.middleRows(tick * kCheckedRows, kCheckedRows);
+      };
+      single.commands = part(batch_.commands);
+      ASSIGN_OR_RETURN(const StepResult result, dynamics_.Step(single, stop_));
+      RETURN_IF_ERROR(DemandSame(part(ahead.path), result.states, "the states differ"));
+      RETURN_IF_ERROR(DemandSame(part(ahead.rewards), result.rewards, "the rewards differ"));
+      RETURN_IF_ERROR(DemandSame(part(ahead.done), result.done, "the endings differ"));
+      single.states = result.states;
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status RefusesBadRequest() {
     StepBatch bad = batch_;
     bad.states.conservativeResize(kCheckedRows - 1, Eigen::NoChange);
@@ -174,6 +194,8 @@ constexpr DynamicsRule kDynamicsRules[] = {
     {"offsets", "Offsets are added to the next state", &DynamicsRules::AddsOffsets},
     {"episodes", "A seed fixes a start, and a tick has inputs and a reward",
      &DynamicsRules::PlaysEpisodes},
+    {"ahead", "Many ticks of an episode in one request are the same as one at a time",
+     &DynamicsRules::PlaysAhead},
     {"bad_request", "Arrays of the wrong size are refused", &DynamicsRules::RefusesBadRequest},
 };
 
@@ -196,6 +218,9 @@ absl::Status CheckDynamicsRules(const Endpoint& endpoint,
   for (const DynamicsRule& rule : kDynamicsRules) {
     if (rule.check == &DynamicsRules::PlaysEpisodes && model.ticks() == 0) {
       report({rule.name, rule.demand, Verdict::Kind::kNotApplicable, "it is only to be fitted"});
+      continue;
+    }
+    if (rule.check == &DynamicsRules::PlaysAhead && (model.ticks() == 0 || !model.plays_ahead())) {
       continue;
     }
     const absl::Status status = (rules.*rule.check)();

@@ -26,6 +26,9 @@ constexpr double kEffortAnew = 0.3;
 constexpr double kMostEffortAnew = 1.7;
 // The first few episodes change the model too much to trust an earlier search.
 constexpr int kEarlyEpisodes = 4;
+// A search that begins from a gait stays near it. So after so many episodes, a whole search begins
+// from nothing on the fitted model, and the others only refine.
+constexpr int kEpisodesBeforeNewGait[] = {2, 5};
 // Where the user sets the generations, fewer could not move from the last favourite to what a new
 // fit calls for.
 constexpr uint32_t kFewestGenerations = 50;
@@ -68,7 +71,7 @@ class CorrectedLearning : public Strategy {
     experiment.set_seed(Seed("search"));
     if (!state_.leaders().empty()) experiment.mutable_controller()->clear_start();
     for (const v1::Controller& leader : state_.leaders()) {
-      experiment.mutable_controller()->add_start(ControllerText(leader));
+      if (!SeeksNewGait()) experiment.mutable_controller()->add_start(ControllerText(leader));
     }
     ASSIGN_OR_RETURN(evolution_, Evolution::Start(experiment, model, setting_.refusals));
     return absl::OkStatus();
@@ -108,6 +111,14 @@ class CorrectedLearning : public Strategy {
 
  private:
   const v1::PolicyEncoding& encoding() const { return world_.Describe().encoding().policy(); }
+
+  bool SearchesGaits() const {
+    return world_.dynamics().Describe().gait_frequency() > 0 && state_.form().scales().empty();
+  }
+
+  bool SeeksNewGait() const {
+    return SearchesGaits() && std::ranges::count(kEpisodesBeforeNewGait, state_.fitted_at()) > 0;
+  }
 
   uint64_t Seed(std::string_view purpose) const {
     return Derive(Derive(setting_.experiment.seed(), purpose), state_.searches());
@@ -157,7 +168,8 @@ class CorrectedLearning : public Strategy {
   // The best on the old model may lie in another valley than the best on the new one.
   bool ShouldSearchAnew() const {
     if (state_.leaders().empty()) return true;
-    if (state_.effort_anew() >= kMostEffortAnew || state_.tries().empty()) return false;
+    if (state_.effort_anew() >= kMostEffortAnew || state_.tries().empty() || SearchesGaits())
+      return false;
     const State::Try& last = *state_.tries().rbegin();
     const double score = last.episode().score();
     return state_.tries_size() <= kEarlyEpisodes || !last.has_expected() ||
@@ -191,7 +203,9 @@ class CorrectedLearning : public Strategy {
   }
 
   void ChooseEffort(const Situation& situation) {
-    if ((state_.leaders().empty() || state_.searches() == 0) && situation.episodes_left == 0) {
+    const bool only =
+        (state_.leaders().empty() || state_.searches() == 0) && situation.episodes_left == 0;
+    if (only || SeeksNewGait()) {
       state_.set_effort(1);
     } else if (ShouldSearchAnew()) {
       const double effort = state_.leaders().empty() ? kFirstEffort : kEffortAnew;
@@ -226,10 +240,10 @@ class CorrectedLearning : public Strategy {
     return decision;
   }
 
-  // Random motion has already done what shaking would.
+  // Random motion has already done what shaking would. So has a gait, whose body may also fall.
   bool ShouldShake(const Situation& situation) const {
-    return !state_.explored() && !state_.tries().empty() && state_.tries_size() < kEarlyEpisodes &&
-           situation.episodes_left > 1;
+    return !state_.explored() && !SearchesGaits() && !state_.tries().empty() &&
+           state_.tries_size() < kEarlyEpisodes && situation.episodes_left > 1;
   }
 
   absl::StatusOr<Decision> Reconsider(const Situation& situation) {

@@ -21,6 +21,20 @@ namespace {
 constexpr int kRatedTries = 24;
 constexpr int kRecentTries = 5;
 constexpr size_t kLeaders = 3;
+// A gait that falls in one episode of ten is of no use.
+constexpr double kGaitSlack = 0.035;
+
+// Rating every try on such a model would cost more than the search.
+bool IsCostly(const v1::WorldDescription& model) { return ComputeSeconds(model) > 2e-3; }
+
+// On a costly model, the candidates are the latest two and the best four.
+bool IsCandidate(const v1::WorldDescription& model, const Tries& tries, int index) {
+  if (!IsCostly(model)) return index >= tries.size() - kRatedTries;
+  const auto is_better = [&](const v1::CorrectedLearningState::Try& each) {
+    return !PassedLimit(each.episode()) && each.episode().score() > tries[index].episode().score();
+  };
+  return index >= tries.size() - 2 || std::ranges::count_if(tries, is_better) < 4;
+}
 
 struct Rating {
   v1::Controller controller;
@@ -30,6 +44,8 @@ struct Rating {
   Sample on_model;
   double doubt = 0;
   double past_limit = 0;
+  // How much more often than another it may pass a limit, and still rank with it.
+  double slack = 0.1;
   Sample on_robot;
   double past_limit_on_robot = 0;
   // On the robot, by both.
@@ -67,7 +83,10 @@ void AddScores(std::vector<double> scores, int draws, Rating& rating) {
 
 absl::Status RateOnModel(DynamicsWorld& model, uint64_t seed, const Situation& situation,
                          Decision& decision, std::vector<Rating>& ratings) {
-  const int64_t episodes = std::max<int64_t>(Affordable(model.Describe(), 0.03, 128), 16);
+  // On a costly model, one for each draw. The first rating is made only once, and may be the last.
+  const bool first = model.fitted().draws().empty();
+  const int64_t fewest = !IsCostly(model.Describe()) ? 16 : first ? 48 : 8;
+  const int64_t episodes = std::max(Affordable(model.Describe(), 0.03, 128), fewest);
   v1::Batch batch;
   for (const Rating& rating : ratings) {
     v1::Trial& trial = *batch.add_trials();
@@ -85,9 +104,13 @@ absl::Status RateOnModel(DynamicsWorld& model, uint64_t seed, const Situation& s
     decision.model_steps += episode.steps();
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(model.Run(batch, add, situation.stop));
+  const bool cautious = model.SetCautious(false);
+  const absl::Status played = model.Run(batch, add, situation.stop);
+  model.SetCautious(cautious);
+  RETURN_IF_ERROR(played);
   for (size_t i = 0; i < ratings.size(); ++i) {
     AddScores(std::move(scores[i]), std::max(model.fitted().draws_size(), 1), ratings[i]);
+    if (model.dynamics().Describe().gait_frequency() > 0) ratings[i].slack = kGaitSlack;
   }
   return absl::OkStatus();
 }
@@ -153,13 +176,12 @@ void Combine(const Shortfall& shortfall, Rating& rating) {
 template <typename Share, typename Fitness>
 std::vector<const Rating*> Ranking(const std::vector<Rating>& ratings, const Share& share,
                                    const Fitness& fitness) {
-  constexpr double kSlack = 0.1;
   const double least = share(std::ranges::min(ratings, {}, share));
   std::vector<const Rating*> ranking;
   ranking.reserve(ratings.size());
   for (const Rating& rating : ratings) ranking.push_back(&rating);
   std::ranges::stable_sort(ranking, std::greater(), [&](const Rating* each) {
-    return std::pair(share(*each) <= least + kSlack, fitness(*each));
+    return std::pair(share(*each) <= least + each->slack, fitness(*each));
   });
   return ranking;
 }
@@ -225,6 +247,7 @@ absl::StatusOr<Review> ReviewCandidates(const Setting& setting,
                                         std::span<const v1::Controller> finalists,
                                         const Tries& tries, bool shake, uint64_t seed,
                                         const Situation& situation, Decision& decision) {
+  const v1::WorldDescription& model = setting.dynamics->Describe();
   std::vector<Rating> ratings;
   for (const v1::Controller& finalist : finalists) RatingOf(finalist, ratings);
   ASSIGN_OR_RETURN(const auto starts, StartsOf(setting.experiment, setting.robot.encoding()));
@@ -233,7 +256,7 @@ absl::StatusOr<Review> ReviewCandidates(const Setting& setting,
     Rating& rating = RatingOf(tries[i].controller(), ratings);
     rating.on_robot.Add(tries[i].episode().score());
     rating.past_limit_on_robot += PassedLimit(tries[i].episode()) ? 1 : 0;
-    if (i < tries.size() - kRatedTries && &rating == &ratings.back() && !rating.start &&
+    if (!IsCandidate(model, tries, i) && &rating == &ratings.back() && !rating.start &&
         ratings.size() > 1) {
       ratings.pop_back();
     }
@@ -243,7 +266,7 @@ absl::StatusOr<Review> ReviewCandidates(const Setting& setting,
   };
   if (!std::ranges::all_of(ratings, refused)) std::erase_if(ratings, refused);
   *ratings.emplace_back().controller.mutable_policy() =
-      BlankNetwork(setting.robot.encoding().policy(), 0);
+      BlankOscillators(model.encoding().policy(), 0);
   RETURN_IF_ERROR(RateOnModel(*setting.dynamics, seed, situation, decision, ratings));
   const double idle_score = ratings.back().on_model.mean();
   ratings.pop_back();

@@ -17,7 +17,7 @@ struct Review {
   bool promising;
   // The best few on the model, best first.
   std::vector<v1::Controller> leaders;
-  // On the model, of commands that stay in the middle of their ranges.
+  // On the model, of commands that stay at rest.
   double idle_score;
   v1::Champion champion;
 };
