@@ -16,6 +16,7 @@
 #include "learner/remote/remote_world.h"
 #include "learner/report/dashboard.h"
 #include "learner/report/stored_task.h"
+#include "learner/run/body_record.h"
 #include "learner/run/fit_file.h"
 #include "learner/run/landscape.h"
 #include "learner/run/runner.h"
@@ -121,6 +122,7 @@ absl::Status ServeRun(const RunKind& kind, const Flags& flags, RunSetup& setup,
   ASSIGN_OR_RETURN(std::unique_ptr<RpcServer> server, Listen(flags, service, spare));
   board.Update([&](v1::RunStatus& status) { SetCommands(flags, *server, status); });
   ASSIGN_OR_RETURN(std::unique_ptr<RunFile> file, open());
+  WriteBody(setup, {}, interrupted, *file);
   spdlog::info("Learning {} with {} on the {}, into {}", header.robot.task(),
                setup.experiment.strategy(), header.robot.name(), path);
   spdlog::info("Learner listening on {}; to follow it: punctuate watch {}{}", server->address(),
@@ -137,6 +139,7 @@ absl::Status ServeRun(const RunKind& kind, const Flags& flags, RunSetup& setup,
   progress.join();
   server.reset();
   dashboard.reset();
+  if (checkpoint.ok()) WriteBody(setup, checkpoint->champion(), interrupted, *file);
   file.reset();
   if (checkpoint.ok()) {
     if (checkpoint->finished().empty())

@@ -16,6 +16,7 @@
 #include "learner/report/episodes.h"
 #include "learner/report/history.h"
 #include "learner/report/replayer.h"
+#include "learner/run/body_record.h"
 #include "learner/run/fit_file.h"
 #include "learner/run/landscape.h"
 #include "learner/strategy/strategy.h"
@@ -258,6 +259,8 @@ absl::StatusOr<v1::RunView> ViewRun(const std::string& path, const ViewOptions& 
   if (replayer.task() != nullptr && replayer.task()->views() != nullptr) {
     *view.mutable_scene() = replayer.task()->views()->DrawScene();
   }
+  ASSIGN_OR_RETURN(const std::optional<v1::BodyRecord> body, ReadBody(*run.file));
+  if (body) *view.mutable_body() = *body;
   RETURN_IF_ERROR(AddHistory(run, view));
   RETURN_IF_ERROR(AddProgress(run, replayer.model(), view));
   AddOptions(run.header.experiment, "", view);

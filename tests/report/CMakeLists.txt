@@ -2,7 +2,7 @@ punctuate_library(browser SOURCES browser.cc DEPS report test_support)
 target_compile_options(browser PRIVATE -O0)
 
 punctuate_test(report_test
-  SOURCES dashboard_test.cc export_test.cc progress_test.cc report_test.cc
+  SOURCES body_test.cc dashboard_test.cc export_test.cc progress_test.cc report_test.cc
   DEPS browser
   PROGRAMS punctuate punctuate-executor)
 if(PUNCTUATE_COLONY)

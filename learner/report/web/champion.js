@@ -1,3 +1,4 @@
+import { ChampionBodyPanel } from "./body.js";
 import { block, card, element, facts, refill } from "./dom.js";
 import { Figure } from "./figure.js";
 import { intervalText, plainFitness } from "./format.js";
@@ -44,10 +45,13 @@ function indented(program) {
 export class ChampionPanel {
   #text = block("");
   #picture = new Figure("Values", { height: 360 });
-  elements = [this.#picture.element, card("Controller", this.#text)];
+  #body = new ChampionBodyPanel();
+  elements = [this.#body.element, this.#picture.element, card("Controller", this.#text)];
 
   /** @param {RunView} run */
-  update({ status, champion_picture: picture, robot }) {
+  update(run) {
+    const { status, champion_picture: picture, robot } = run;
+    this.#body.update(run);
     const { champion } = status;
     if (!champion?.controller) {
       this.#picture.element.hidden = true;

@@ -1,3 +1,4 @@
+import { StickFigure } from "./body.js";
 import { block, button, chooser, element, numberField, offer, withCommand } from "./dom.js";
 import { Figure } from "./figure.js";
 import { count, counted, figures, quantityTitle, rangesText, words } from "./format.js";
@@ -91,7 +92,8 @@ export class ReplayPanel {
     height: 400,
   });
   #channels = new Figure("Trace", { controls: [this.#channel], height: 300 });
-  elements = [this.#scene.element, this.#channels.element];
+  #body = new StickFigure("Body");
+  elements = [this.#scene.element, this.#body.element, this.#channels.element];
 
   /** @param {ReplaySource} source */
   constructor(source) {
@@ -175,6 +177,7 @@ export class ReplayPanel {
     this.#pause();
     this.#actors = [];
     this.#player.hidden = this.#channels.element.hidden = true;
+    this.#body.element.hidden = true;
     this.#scene.show(reason);
   }
 
@@ -203,6 +206,10 @@ export class ReplayPanel {
     this.#picker.append(...(placed ? [] : [this.#channel]));
     this.#caption = placed ? `${episodeName(replay)}.` : caption;
     if (placed) this.#scene.show({ ...scenePlot(run, this.#actors, 1, () => this.#time), caption });
+    if (run.body) {
+      this.#player.hidden = false;
+      this.#body.show(run.body.skeleton, robot, `${episodeName(replay)}, as measured.`);
+    }
     this.#drawChannel();
     this.#seek(this.#end);
   }
@@ -235,6 +242,7 @@ export class ReplayPanel {
     this.#clock.value = `${this.#time.toFixed(1)} s`;
     this.#scene.repaint();
     this.#channels.repaint();
+    this.#body.seek(this.#time);
   }
 
   #start() {

@@ -184,7 +184,23 @@ interface RunEvent {
   time: string;
 }
 
+interface SkeletonJoint {
+  parent: number;
+  slides: boolean;
+  axis: number[];
+  anchor: number[];
+  channel: string;
+  command: string;
+  rest: number;
+}
+
+interface Skeleton {
+  joints: SkeletonJoint[];
+  sticks: { joint: number; start: number[]; end: number[] }[];
+}
+
 interface RunView {
+  body?: { skeleton: Skeleton; channels: string[]; champion: string; score: number };
   status: RunStatus;
   version: string;
   created: string;
