@@ -24,7 +24,7 @@ mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summa
   tests/benchmarks/commands tests/benchmarks/model tests/sanitizers tests/skips/check_skips.py tests/docs
 MYPYPATH=python mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary tests/faults
 MYPYPATH=python mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary \
-  tests/benchmarks/fit tests/benchmarks/rough examples/fit examples/dynamics
+  tests/benchmarks/fit tests/benchmarks/mujoco tests/benchmarks/rough examples/fit examples/dynamics
 
 cmake --build build --target generated_code >/dev/null
 # The release preset compiles in unity batches, so each library's headers are parsed once.

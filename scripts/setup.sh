@@ -37,10 +37,11 @@ if ! command -v grpcurl >/dev/null && [[ ! -x build/tools/bin/grpcurl ]] &&
     echo "Could not install grpcurl; going on without it." >&2
 fi
 
-# Nor is Gymnasium, which one test needs.
-if [[ $tests == ON && ! -x build/gym/bin/python3 ]] && command -v micromamba >/dev/null; then
-  micromamba create -q -y -p "$PWD/build/gym" -c conda-forge gymnasium grpcio protobuf ||
-    echo "Could not install Gymnasium; going on without it." >&2
+# Nor are Gymnasium and MuJoCo 3, which the tests of their bridges need.
+if [[ $tests == ON ]] && ! build/gym/bin/python3 -c 'import gymnasium, mujoco' 2>/dev/null &&
+  command -v micromamba >/dev/null; then
+  micromamba create -q -y -p "$PWD/build/gym" -c conda-forge gymnasium grpcio protobuf \
+    'mujoco-python>=3.12' || echo "Could not install Gymnasium and MuJoCo; going on without them." >&2
 fi
 
 # A build that has the tests keeps them.

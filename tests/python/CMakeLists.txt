@@ -1,11 +1,12 @@
-# Debian's Python has gRPC and Protobuf. scripts/setup.sh makes the other, which has Gymnasium.
+# Debian's Python has gRPC and Protobuf. scripts/setup.sh makes the other, with Gymnasium and MuJoCo.
 set(PUNCTUATE_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pip, grpcio and protobuf")
 set(PUNCTUATE_GYM_PYTHON ${PROJECT_BINARY_DIR}/gym/bin/python3 CACHE FILEPATH
-    "A Python with grpcio, protobuf and gymnasium")
+    "A Python with grpcio, protobuf, gymnasium and mujoco")
 
 # The tests use the package as pip installs it.
 set(installed ${PROJECT_BINARY_DIR}/python)
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/punctuate/*.py
+     ${PROJECT_SOURCE_DIR}/python/punctuate/mujoco/*.py
      ${PROJECT_SOURCE_DIR}/python/*.py ${PROJECT_SOURCE_DIR}/python/*.toml
      ${PROJECT_SOURCE_DIR}/proto/punctuate/v1/*.proto)
 add_custom_command(OUTPUT ${installed}/punctuate/__init__.py DEPENDS ${sources}
@@ -25,7 +26,7 @@ foreach(name check corrected_learning fit misbehaving package refusal robot roug
   punctuate_python_test(${name} ${PUNCTUATE_PYTHON})
 endforeach()
 add_test(NAME skips COMMAND ${PUNCTUATE_PYTHON} -B ${PROJECT_SOURCE_DIR}/tests/skips/check_skips_test.py)
-foreach(name gym gym_dynamics)
+foreach(name gym gym_dynamics mujoco_files mujoco_learning mujoco_model)
   punctuate_python_test(${name} ${PUNCTUATE_GYM_PYTHON})
   if(NOT EXISTS ${PUNCTUATE_GYM_PYTHON})
     set_tests_properties(python.${name} PROPERTIES DISABLED ON)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -82,6 +83,30 @@ class Programs(unittest.TestCase):
 
     def resume(self, *flags):
         return self.start("punctuate", "resume", "run", "--listen", "0", "--json", *flags)
+
+    def follow(self, name):
+        """Writes the page's files, runs its commands, and returns what they printed."""
+        page = (SOURCE / "docs" / name).read_text()
+        for port in ("7421", "7431"):
+            # Bound and not listening, so that no other test is given it meanwhile.
+            held = self.enterContext(socket.socket())
+            held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            held.bind(("127.0.0.1", 0))
+            page = page.replace(port, str(held.getsockname()[1]))
+        printed = ""
+        blocks = re.findall(r"^```(\w+)\n(.*?)```", page, re.DOTALL | re.MULTILINE)
+        for language, block in blocks:
+            if language != "sh":
+                (self.folder / block.split()[1]).write_text(block)
+                continue
+            for line in block.splitlines():
+                process = self.start("bash", "-c", "exec " + line.rstrip("&"))
+                if line.endswith("&"):
+                    process.await_log("listening")
+                else:
+                    self.assertEqual(process.wait(), 0, process.out + process.err)
+                    printed += process.out
+        return printed
 
     def assert_fails(self, process, status, message):
         self.assertEqual(process.wait(), status, process.err)

@@ -1,36 +1,11 @@
 import re
-import socket
 import unittest
 
 import punctuate
-from programs import SOURCE, Programs
+from programs import Programs
 
 
 class Tutorial(Programs):
-    def follow(self, name):
-        """Writes the page's files, runs its commands, and returns what they printed."""
-        page = (SOURCE / "docs" / name).read_text()
-        for port in ("7421", "7431"):
-            # Bound and not listening, so that no other test is given it meanwhile.
-            held = self.enterContext(socket.socket())
-            held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            held.bind(("127.0.0.1", 0))
-            page = page.replace(port, str(held.getsockname()[1]))
-        printed = ""
-        blocks = re.findall(r"^```(\w+)\n(.*?)```", page, re.DOTALL | re.MULTILINE)
-        for language, block in blocks:
-            if language != "sh":
-                (self.folder / block.split()[1]).write_text(block)
-                continue
-            for line in block.splitlines():
-                process = self.start("bash", "-c", "exec " + line.rstrip("&"))
-                if line.endswith("&"):
-                    process.await_log("listening")
-                else:
-                    self.assertEqual(process.wait(), 0, process.out + process.err)
-                    printed += process.out
-        return printed
-
     def test_a_log_is_fitted_as_the_page_says(self):
         printed = self.follow("fitting.md")
         self.assertIn("- commands act 60 ms late", printed)
