@@ -122,8 +122,8 @@ TEST_F(Progress, IsSavedByFirefoxToo) {
               testing::AllOf(HasSubstr(">Champion by robot time</text>"),
                              HasSubstr(">a.run: Pendulum"), testing::Not(HasSubstr("NaN"))));
   EXPECT_EQ(absl::BytesToHexString(saved("png").substr(16, 4)), "00000e10");
-  // A blank picture of that size takes less than half of this.
-  EXPECT_GT(saved("png").size(), 150'000);
+  // A blank picture of that size takes 176 kB.
+  EXPECT_GT(saved("png").size(), 280'000);
 }
 
 }  // namespace
