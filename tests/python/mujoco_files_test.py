@@ -113,6 +113,19 @@ class Urdf(Bodies):
         self.assertAlmostEqual(after["x_speed"], 0.03 * after["to_0_speed"], delta=0.005)
         self.assertAlmostEqual(after["to_0_speed"], 5, delta=1.1)
 
+    def test_a_passive_joint_swings_freely(self):
+        joints = joint("base", "arm"), joint("arm", "pole", "continuous", "")
+        text = urdf(link("base"), link("arm"), link("pole"), *joints)
+        bridge = self.bridge(text, passive=["*pole"])
+        self.assertEqual(names(bridge.model.commands), ["to_arm_target"])
+        self.assertGreater(held(bridge, [0], 5)["to_pole"], 1)
+
+    def test_a_pose_can_turn_the_base_over(self):
+        bridge = Bridge(CRAB, pose={"roll": np.pi}, threads=1)
+        after = held(bridge, [0] * 8)
+        self.assertAlmostEqual(after["z"], 0.015, delta=0.002)
+        self.assertAlmostEqual(after["roll"], 0, 2)
+
     def test_links_that_overlap_at_rest_do_not_push_each_other(self):
         joints = joint("base", "one"), joint("base", "other", at="0.1 0.01 0")
         bridge = self.bridge(urdf(link("base"), link("one"), link("other"), *joints))
@@ -135,6 +148,8 @@ class Mjcf(Bodies):
             '<sensor><jointpos joint="elbow"/></sensor></mujoco>'
         )
         self.assertEqual(bridge.supplied, [])
+        renamed = Bridge((self.folder / "body.xml").rename(self.folder / "body.MJCF"), threads=1)
+        self.assertEqual(renamed.model.describe(), bridge.model.describe())
         self.assertEqual([each.rest for each in bridge.model.commands], [0.3, -0.4])
         self.assertEqual([each.limits for each in bridge.model.commands], [(-2, 2)] * 2)
 

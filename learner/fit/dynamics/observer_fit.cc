@@ -99,7 +99,7 @@ class ObserverFit {
         path.commands(static_cast<int>(first - model_.commands().begin()));
     for (Unknown& each : estimate_.unknowns) {
       if (!each.term) continue;
-      if (each.term->kind == Term::kDelay) each.value = earlier.delay();
+      if (each.term->kind == Term::kDelay) each.value = earlier.delay() + path.sensor_delays(0);
       if (each.term->kind == Term::kLag && earlier.lag() > 0) each.value = earlier.lag();
       if (each.term->kind == Term::kBacklash) each.value = earlier.backlash();
     }

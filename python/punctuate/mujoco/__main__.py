@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--base", choices=("free", "fixed"), help="default: by the goal and the file")
     add("--motors", choices=("servo", "torque"), help="whether torque motors get a position loop")
     add("--pose", type=_pose, metavar="JOINT=VALUE,...", help="at rest, in radians or metres")
+    add("--passive", type=_words, metavar="LIST", help="joints that are to get no servo")
     add("--tick", type=float, metavar="SECONDS", help="default: 0.02, or 0.04 for an arm")
 
     group = parser.add_argument_group("a robot to serve with the model")
@@ -107,7 +108,7 @@ def _run(flags: argparse.Namespace) -> None:
     if (flags.stand_in or 0) < 0:
         raise ValueError("the stand-in's seed must be 0 or more")
     goal = _defined_in(flags.reward, "reward") if flags.reward else flags.goal
-    names = "site point direction measure parameters base motors pose may_fall tick threads"
+    names = "site point direction measure parameters base motors pose passive may_fall tick threads"
     options = {name: getattr(flags, name) for name in names.split()}
     bridge = Bridge(flags.body, goal, seconds=flags.seconds, **options)
     for note in bridge.supplied:

@@ -50,6 +50,7 @@ class Bridge:
         base: str | None = None,
         motors: str | None = None,
         pose: Mapping[str, float] | None = None,
+        passive: Sequence[str] | None = None,
         may_fall: bool = False,
         tick: float | None = None,
         seconds: float | None = None,
@@ -60,7 +61,7 @@ class Bridge:
         travels, balances = goal in ("forward", "turn"), goal == "upright"
         free = base == "free" if base else travels or None
         servo = motors == "servo" if motors else None if balances else True
-        loaded = load(Path(path), free, servo, pose or {})
+        loaded = load(Path(path), free, servo, pose or {}, passive or ())
         # The file with all that was supplied, the words for that, and what is stepped.
         self.spec, self.supplied, self.physics = (
             loaded.spec,

@@ -1,6 +1,7 @@
 """From a file as it is found to a model that has all that a robot needs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import chdir
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 
 from punctuate.dynamics import Array
 from punctuate.mujoco import servos, tree
+from punctuate.mujoco.layout import TURNS
 from punctuate.mujoco.urdf import Urdf, read_urdf
 
 # What to change, by words in MuJoCo's message.
@@ -49,7 +51,13 @@ def _read(path: Path, notes: list[str]) -> tuple[Any, Urdf | None]:
         return urdf.spec, urdf
     if root.tag != "mujoco":
         raise ValueError(f"it begins with <{root.tag}>, and MJCF has <mujoco> and URDF <robot>")
-    return mujoco.MjSpec.from_file(str(path)), None
+    if path.suffix == ".xml":
+        return mujoco.MjSpec.from_file(str(path)), None
+    # With another suffix MuJoCo takes only the text, and looks for includes in the working folder.
+    with chdir(path.parent):
+        spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, "unicode"))
+    spec.modelfiledir = f"{path.parent}/"
+    return spec, None
 
 
 def _prepare(spec: Any, notes: list[str]) -> Any:
@@ -100,6 +108,12 @@ def _home(model: Any, by_joint: Mapping[str, Array], pose: Mapping[str, float]) 
             # As far inside its range as it was outside, up to the middle.
             nearest, half = np.clip(home[place], low, high), (high - low) / 2
             home[place] = nearest + np.clip(nearest - home[place], -half, half)
+    turns = {name: pose[name] for name in TURNS if name in pose}
+    if turns and tree.FREE in model.jnt_type[roots := tree.root_joints(model)]:
+        quaternion = np.empty(4)
+        mujoco.mju_euler2Quat(quaternion, [turns.get(name, 0) for name in TURNS], "XYZ")
+        home[model.jnt_qposadr[roots[0]] + np.arange(3, 7)] = quaternion
+        pose = {name: value for name, value in pose.items() if name not in turns}
     for pattern, value in pose.items():
         chosen = [joint for joint in simple if fnmatchcase(model.joint(joint).name, pattern)]
         if not chosen:
@@ -169,7 +183,13 @@ def _explained(error: Exception) -> str:
     return f"{reason}. {advice}" if advice else reason
 
 
-def load(path: Path, free: bool | None, servo: bool | None, pose: Mapping[str, float]) -> Loaded:
+def load(
+    path: Path,
+    free: bool | None,
+    servo: bool | None,
+    pose: Mapping[str, float],
+    passive: Sequence[str],
+) -> Loaded:
     """Raises ValueError with what is wrong.
 
     `free` says whether the base moves about, and None leaves that to the file. `servo` says whether
@@ -188,12 +208,14 @@ def load(path: Path, free: bool | None, servo: bool | None, pose: Mapping[str, f
         _set_base(spec, model, free, notes)
         by_joint = {name: each for name, each in by_joint.items() if spec.joint(name)}
         _supply_floor(spec, notes)
+        if spec.actuators and passive:
+            raise ValueError("--passive is for a file with no actuators; remove theirs instead")
         if spec.actuators:
             servos.gather_torque_limits(spec)
             if free if servo is None else servo:
                 servos.wrap_motors(spec, notes)
         else:
-            servos.supply_servos(spec, urdf, notes)
+            servos.supply_servos(spec, urdf, passive, notes)
         home = _home(spec.compile(), by_joint, pose)
         if urdf:
             _allow_overlaps(spec, home, notes)

@@ -1,5 +1,7 @@
 """Gives a body the position servos that gaits and cheap robots are made of."""
 
+import fnmatch
+from collections.abc import Sequence
 from typing import Any
 
 import mujoco
@@ -72,14 +74,16 @@ def _needed_torque(model: Any, joint: int) -> float:
     return float(weight * max(reach, tree.size_of(model) / 3))
 
 
-def supply_servos(spec: Any, urdf: Urdf | None, notes: list[str]) -> None:
+def supply_servos(spec: Any, urdf: Urdf | None, passive: Sequence[str], notes: list[str]) -> None:
     """For a file with no actuators. A wheel gets a motor that holds a speed."""
     model, given = spec.compile(), urdf or Urdf()
-    joints = [
-        each
-        for each in tree.limb_joints(model)
-        if model.jnt_type[each] != tree.BALL and model.joint(each).name not in given.followers
-    ]
+    names = {each: model.joint(each).name for each in tree.limb_joints(model)}
+    spared = set(given.followers)
+    for pattern in passive:
+        if not (matches := fnmatch.filter(names.values(), pattern)):
+            raise ValueError(f"--passive {pattern} matches none of {', '.join(names.values())}")
+        spared.update(matches)
+    joints = [j for j in names if model.jnt_type[j] != tree.BALL and names[j] not in spared]
     if not joints:
         raise ValueError("it has no actuators, and no hinge or slide to put a servo on")
     sizes = {}

@@ -168,7 +168,7 @@ def _read_joints(robot: Element, urdf: Urdf) -> None:
 
 def read_urdf(robot: Element, folder: Path, notes: list[str]) -> Urdf:
     """Changes `robot`, and adds to `notes` what it supplies."""
-    if any("xacro" in each.tag or "${" in str(each.attrib) for each in robot.iter()):
+    if any("xacro" in each.tag or re.search(r"\$[{(]", str(each.attrib)) for each in robot.iter()):
         raise ValueError("it still has xacro's macros; expand them with `xacro FILE > robot.urdf`")
     for each in list(robot):
         if each.tag not in ("link", "joint"):
