@@ -1,3 +1,4 @@
+#include <absl/strings/substitute.h>
 #include <google/protobuf/text_format.h>
 
 #include <numbers>
@@ -11,9 +12,15 @@ namespace {
 
 // Whether the figure has a dark pixel at this place of the side view.
 std::string Inked(const std::string& title, double x, double z) {
-  return absl::StrCat("((c) => { const [r, , , a] = c.ctx.getImageData(",
-                      "c.scales.x.getPixelForValue(", x, "), c.scales.y.getPixelForValue(", z,
-                      "), 1, 1).data; return a > 200 && r < 100; })(chart('", title, "'))");
+  // It reads a copy, since the browser warns of reading one canvas again and again.
+  return absl::Substitute(R"(((c) => {
+      const copy = new OffscreenCanvas(1, 1).getContext("2d");
+      const [x, y] = [c.scales.x.getPixelForValue($1), c.scales.y.getPixelForValue($2)];
+      copy.drawImage(c.canvas, -Math.floor(x), -Math.floor(y));
+      const [red, , , alpha] = copy.getImageData(0, 0, 1, 1).data;
+      return alpha > 200 && red < 100;
+    })(chart("$0")))",
+                          title, x, z);
 }
 
 TEST_F(Reports, DrawTheBodyByItsJoints) {
