@@ -47,8 +47,11 @@ class ObserverFit {
     const std::vector<Unknown> terms = with_path ? SharedTerms() : std::vector<Unknown>();
     // Only a fit of logs reports how parameters alone do.
     if (!episodes_ || terms.empty()) {
+      const std::vector<Unknown> given = estimate_.unknowns;
       RETURN_IF_ERROR(Improve(kColdSteps));
       *fitted.mutable_parameters_alone() = WithFilter(estimate_.unknowns);
+      // These values make up for a delay, and would hide it.
+      if (!terms.empty()) estimate_.unknowns = given;
     }
     if (!terms.empty()) {
       progress("command path", 0.4);
