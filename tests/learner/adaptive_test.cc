@@ -3,6 +3,7 @@
 
 #include "learner/fit/probes.h"
 #include "learner/run/runner.h"
+#include "learner/strategy/adaptive/score_shift.h"
 #include "learner/strategy/gaussian_process.h"
 #include "punctuate/v1/adaptive.pb.h"
 #include "tasks/box_push/box_push.pb.h"
@@ -24,6 +25,17 @@ TEST(GaussianProcess, GivesTheClosedFormForOneObservation) {
   EXPECT_NEAR(process.Mean({2.0}), 9 * 0.52399, 1e-4);
   EXPECT_EQ(GaussianProcess({.deviation = 3, .offset_deviation = 4}, {}).Predict({0.0}).variance,
             25);
+}
+
+TEST(ScoreShift, AStreakOfZerosAndOnesCountsOnlyIfChanceCannotGiveIt) {
+  const auto shift = [](int failures, int successes) {
+    std::vector<RobotEpisode> episodes(failures + successes);
+    for (int i = failures; i < failures + successes; ++i) episodes[i].episode.set_score(1);
+    return FindShift({}, episodes);
+  };
+  // Within chance, for a controller that completes some of its episodes.
+  EXPECT_EQ(shift(8, 6), "");
+  EXPECT_THAT(shift(60, 6), HasSubstr("another score"));
 }
 
 TEST(Posterior, DrawsHaveTheLikelihoodsMeanAndSpreadWithinTheRange) {

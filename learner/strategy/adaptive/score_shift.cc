@@ -35,6 +35,27 @@ struct Group {
   std::vector<double> values;
 };
 
+// Of values that are all 0 or 1, were there no shift; and otherwise 0. Two streaks of such values
+// have no spread within them, though chance gives streaks readily.
+double BernoulliVariance(std::span<const Group> before, std::span<const Group> after) {
+  double squares = 0;
+  double count = 0;
+  for (size_t k = 0; k < before.size(); ++k) {
+    if (after[k].values.empty()) continue;
+    double ones = 0;
+    for (const Group* group : {&before[k], &after[k]}) {
+      for (const double value : group->values) {
+        if (value != 0 && value != 1) return 0;
+        ones += value;
+      }
+    }
+    const double episodes = before[k].count() + after[k].count();
+    squares += ones * (1 - ones / episodes);
+    count += episodes;
+  }
+  return squares / count;
+}
+
 // An F-test of one outcome: do the controllers' means differ before and after `first_recent`?
 bool HasShifted(std::span<const EpisodeGroup> controllers, const RobotEpisode* first_recent,
                 int outcome) {
@@ -73,7 +94,7 @@ bool HasShifted(std::span<const EpisodeGroup> controllers, const RobotEpisode* f
     }
   }
   if (repeats < 2) return false;
-  const double noise = within / repeats;
+  const double noise = std::max(within / repeats, BernoulliVariance(before, after));
   // Outliers cannot explain that most of the window is far off.
   const bool most_are_far = recent[recent.size() / 2].distance > 3 * std::sqrt(noise);
   double between = 0;
