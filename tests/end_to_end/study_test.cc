@@ -21,7 +21,10 @@ seeds: 3
 strategies: [fitness_biasing]
 baseline: no robot
 arms:
-  - {label: no robot, curve_every: 10, options: {strategy: model_only, budget: 0s}}
+  - label: no robot
+    curve_every: 10
+    # With no play-off, its champion is the last point of its curve.
+    options: {strategy: model_only, budget: 0s, retest_episodes: 0}
 oracles:
   - {searches: 1, champions: 2, choosing: 1, measuring: 2, options: {search: genetic, generations: 20}}
 )";
