@@ -1,4 +1,4 @@
-# As intervals.yaml, on the crawler.
+# How often adaptive's 95% interval holds the truth on the crawler. Searches are short, to afford more runs.
 options: {task: crawler, generations: 8, tree_gp: {population: 20}}
 strategies: [adaptive]
 gaps: [slight]

@@ -74,7 +74,8 @@ absl::StatusOr<std::string> ChampionSketch(RunFile& file, const std::string& rig
   ASSIGN_OR_RETURN(const StoredChampion champion, ReadChampion(file));
   if (champion.arduino == nullptr) {
     return BadInput("Punctuate does not know how the robot of ", champion.header.robot.task(),
-                    " is wired, so there is no sketch; try --champion header");
+                    " is wired, or how a board alone would get this champion's inputs, so there is "
+                    "no sketch; try --champion header");
   }
   v1::Rig rig;
   if (!rig_file.empty()) {

@@ -39,7 +39,8 @@ def write_mjcf(bridge: Bridge, path: Path, run_file: str | None) -> list[str]:
         found = {each.name: each for each in run.champion.parameters}
         names = [name for name in found if name.partition(":")[0] in KINDS]
         if not names:
-            raise ValueError(f"{run_file} has no fitted parameters, since it had no robot's data")
+            raise ValueError(f"{run_file} has no fitted parameters: it had no robot's data, or "
+                             "stopped before its first fit and must be resumed")
         groups = choose_groups(bridge.physics, names)
         _copy_values(with_values(bridge.physics, groups, [found[n].mean for n in names]), spec)
         left_out = [f"{n} = {e.mean:.3g} {e.unit}" for n, e in found.items() if n not in names]
