@@ -31,12 +31,12 @@ class NetworkTest : public testing::Test {
       policy.add_offsets(random.Uniform(-0.3, 0.3));
       policy.add_scales(random.Uniform(0.5, 2));
     }
-    for (uint64_t i = reads ? random.Below(5) / 3 : 2; i > 0; --i) {
+    for (int i = reads ? random.Below(5) / 3 : 2; i > 0; --i) {
       policy.add_frequencies(random.Uniform(0.05, 2));
     }
     int inputs = policy.scales_size() + 2 * policy.frequencies_size();
-    for (uint64_t layers = 1 + random.Below(3); layers > 0; --layers) {
-      const int units = layers == 1 ? 1 : 1 + static_cast<int>(random.Below(24));
+    for (int layers = 1 + random.Below(3); layers > 0; --layers) {
+      const int units = layers == 1 ? 1 : 1 + random.Below(24);
       v1::Policy::Layer& layer = *policy.add_layers();
       layer.set_units(units);
       for (int i = 0; i < units * (inputs + 1); ++i)
