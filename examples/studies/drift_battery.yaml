@@ -4,7 +4,7 @@ experiment: ../box_push.yaml
 options: {retest_episodes: 0}
 gaps: [battery]
 budgets: [4h]
-seeds: 30
+seeds: 6
 first_seed: 1001  # Seeds below 1000 were used in tuning.
 
 arms:
