@@ -4,6 +4,7 @@
 #include <google/protobuf/text_format.h>
 
 #include "core/config.h"
+#include "core/config_writer.h"
 #include "core/evaluation.h"
 #include "core/model/policy_options.h"
 #include "tasks/box_push/options.h"
@@ -15,6 +16,21 @@
 
 namespace punctuate::box_push {
 namespace {
+
+// In a key, an option that is not set has its earlier value, and not today's default.
+v1::BoxPushRobot WithoutEarlierValues(v1::BoxPushRobot robot) {
+  v1::BoxPushRobot earlier;
+  FillEarlierValues(&earlier);
+  const auto* reflection = v1::BoxPushRobot::GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> changed;
+  reflection->ListFields(earlier, &changed);
+  for (const auto* field : changed) {
+    const double value = reflection->GetDouble(robot, field);
+    reflection->SetDouble(&robot, field, value);
+    if (value == reflection->GetDouble(earlier, field)) reflection->ClearField(&robot, field);
+  }
+  return robot;
+}
 
 class BoxPushTask : public Task {
  public:
@@ -93,7 +109,7 @@ class BoxPushTask : public Task {
       google::protobuf::TextFormat::Printer printer;
       printer.SetSingleLineMode(true);
       std::string robot;
-      printer.PrintToString(gap_.RobotAt(time), &robot);
+      printer.PrintToString(WithoutEarlierValues(gap_.RobotAt(time)), &robot);
       absl::StrAppend(&key, " | ", absl::StripTrailingAsciiWhitespace(robot));
     }
     return key;

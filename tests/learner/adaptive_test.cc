@@ -149,6 +149,11 @@ TEST_F(AdaptiveTest, FitsTheBeamAndRareMissesWithoutBias) {
 
 #ifndef PUNCTUATE_NO_BOX2D
 TEST_F(AdaptiveTest, FindsTheLagAndTheSonarErrorsOfARobotInBox2D) {
+  // The model begins with none of them.
+  v1::BoxPushRobot& robot = *experiment.MutableExtension(v1::box_push)->mutable_robot();
+  robot.set_response_lag(0);
+  robot.set_steepest_echo(1.57);
+  robot.set_box_as_wall_rate(0);
   Learn("physics");
   EXPECT_NEAR(Fitted("response_lag"), 0.1, 0.015);
   EXPECT_NEAR(Fitted("steepest_echo"), 0.9, 0.12);
@@ -232,6 +237,8 @@ TEST_F(AdaptiveTest, GoesOnFromASaveAtAnyStepAsIfUndisturbed) {
   experiment.set_generations(12);
   experiment.mutable_islands()->set_effort(0.05);
   experiment.set_budget(35 * 60);
+  // One whose run has an alarm to go on from.
+  experiment.set_seed(2);
   experiment.MutableExtension(v1::box_push)->mutable_simulation()->set_breaks_after(900);
   const v1::Checkpoint calm = Learn("breaks");
   const v1::Checkpoint restarted = Learn("breaks", [&](const v1::Ledger&, const Decision&) {

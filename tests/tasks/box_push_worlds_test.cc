@@ -147,7 +147,8 @@ TEST_F(WorldsTest, TheModelReplaysAScriptFromAStartWithOtherParameters) {
   trial.set_want_trace(true);
   const v1::Episode episode = EpisodesOn(*model)[0];
   EXPECT_EQ(episode.steps(), 20);
-  EXPECT_NEAR(episode.trace().values(20 * 11 + 1), -0.4, 0.02);
+  // The first tick goes to the lag.
+  EXPECT_NEAR(episode.trace().values(20 * 11 + 1), -1 + 0.3 * 1.9, 0.02);
 
   trial.set_script(0, 3);
   EXPECT_THAT(Evaluate(*model, batch), FailsWith("a script's actions"));
