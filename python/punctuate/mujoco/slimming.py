@@ -8,6 +8,7 @@ import numpy as np
 from punctuate.mujoco import tree
 
 _MOST_CORNERS = 256
+_FEW_GEOMS = 10
 
 
 def _hull_of(model: Any, mesh: int) -> Any:
@@ -46,8 +47,12 @@ def slim_model(whole: Any) -> Any:
             if name in used:
                 hull = spec.add_mesh(name=name, uservert=_hull_of(model, index).ravel())
                 hull.scale = [1, 1, 1]
+    bits = mujoco.mjtDisableBit
     # A step must follow from the state alone.
-    spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
-    spec.option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
+    spec.option.disableflags |= int(bits.mjDSBL_WARMSTART)
+    # These only pay in a scene of several objects, or of bodies with many shapes.
+    if model.ntree == 1 and model.body_geomnum.max() <= _FEW_GEOMS:
+        spec.option.disableflags |= int(bits.mjDSBL_ISLAND) | int(bits.mjDSBL_MIDPHASE)
+    spec.option.disableflags &= ~int(bits.mjDSBL_AUTORESET)
     spec.option.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)
     return spec.compile()
