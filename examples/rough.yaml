@@ -1,4 +1,4 @@
-# Ten episodes on a simulated crane that its model cannot express. docs/rough.md lists the others.
+# Ten episodes on a simulated crane that its model cannot express. docs/dynamics.md lists the others.
 task: rough
 budget: 50s
 rough:

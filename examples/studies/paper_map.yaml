@@ -1,5 +1,5 @@
 # Where Fitness Biasing beats the model alone. Each arm changes one setting of the paper's experiment.
-# See docs/paper-results.md.
+# See docs/papers.md.
 experiment: ../box_push_paper.yaml
 options: {budget: 2000h}  # Never the limit.
 gaps: [slight, large, worn, damaged]

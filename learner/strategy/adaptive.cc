@@ -275,7 +275,7 @@ absl::StatusOr<std::unique_ptr<Strategy>> MakeAdaptive(const Setting& setting, i
 // Punctuate's own strategy. Between visits to the robot it fits the model to the episodes so far,
 // searches across what is still uncertain, and corrects for what the model still gets wrong. The
 // robot first runs the episodes that tell most, and then works with the best controllers while a
-// monitor watches it. See docs/adaptive.md.
+// monitor watches it. See docs/strategies.md.
 extern const StrategyKind kAdaptive = {.name = "adaptive",
                                        .make = MakeAdaptive,
                                        .ends_with_generations = false,

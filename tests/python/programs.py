@@ -84,9 +84,10 @@ class Programs(unittest.TestCase):
     def resume(self, *flags):
         return self.start("punctuate", "resume", "run", "--listen", "0", "--json", *flags)
 
-    def follow(self, name):
-        """Writes the page's files, runs its commands, and returns what they printed."""
+    def follow(self, name, begin="", end=None):
+        """Writes the files of a stretch of a page, runs its commands, and returns their output."""
         page = (SOURCE / "docs" / name).read_text()
+        page = page[slice(page.index(begin), end and page.index(end))]
         for port in ("7421", "7431"):
             # Bound and not listening, so that no other test is given it meanwhile.
             held = self.enterContext(socket.socket())

@@ -15,7 +15,7 @@ class Tutorial(Programs):
         self.assertAlmostEqual(push, 4, delta=0.02)
 
     def test_a_wrong_model_is_corrected_as_the_page_says(self):
-        printed = self.follow("your-own-robot.md")
+        printed = self.follow("your-own-robot.md", end="## Whole episodes")
         self.assertLess(len((self.folder / "cart.py").read_text().splitlines()), 40)
         self.assertIn("keeps the contract", printed)
         self.assertIn("commands act 150 ms late", printed)
@@ -24,7 +24,7 @@ class Tutorial(Programs):
         self.assertLess(alone, corrected / 2)
 
     def test_a_robot_learns_as_the_page_says(self):
-        printed = self.follow("whole-episodes.md")
+        printed = self.follow("your-own-robot.md", begin="## Whole episodes")
         self.assertLess(len((self.folder / "robot.py").read_text().splitlines()), 40)
         self.assertIn("keeps the contract", printed)
         speed = float(re.search(r"throws at up to ([\d.]+) m/s", printed)[1])
