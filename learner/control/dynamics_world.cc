@@ -24,8 +24,8 @@ size_t RowsPerCall(const v1::DynamicsDescription& model) {
 // As if each motor were a little off its zero, and moved a little more or less than it should.
 v1::Policy Misadjusted(const v1::DynamicsDescription& model, v1::Policy policy, uint64_t seed) {
   // Standard deviations, as shares of the swing and of the motion.
-  constexpr double kOffset = 0.1;
-  constexpr double kGain = 0.05;
+  constexpr double kOffset = 0.075;
+  constexpr double kGain = 0.0375;
   Random random(Derive(seed, "misadjusted"));
   v1::Policy::Layer& layer = *policy.mutable_layers()->rbegin();
   Eigen::Map<Rows> weights(layer.mutable_weights()->mutable_data(), layer.units(),

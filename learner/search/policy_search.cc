@@ -6,6 +6,7 @@
 #include "core/config.h"
 #include "core/controller.h"
 #include "core/model/policy.h"
+#include "learner/search/race.h"
 
 namespace punctuate {
 namespace {
@@ -35,7 +36,7 @@ class PolicySearch : public Search {
                     form_.scales().empty() ? swing : swing / 2 / std::sqrt(each));
         units_[first + each - 1] = swing;
         centres_[first + each - 1] = RestingSum(command);
-        frequency_range_ = kKnownFrequencyRange;
+        gait_ = form_.scales().empty();
       }
       first += each;
     }
@@ -46,14 +47,14 @@ class PolicySearch : public Search {
     ASSIGN_OR_RETURN(const auto starts, StartsOf(experiment, world.encoding()));
     SetStarts(starts, *experiment.mutable_controller());
     // Most of the range is for a few high gains. A race tries several steps by itself.
-    if (!SameName(kind.name, "race"))
-      experiment.mutable_cma()->set_step(experiment.cma().step() / 4);
+    const bool race = SameName(kind.name, "race");
+    if (!race) experiment.mutable_cma()->set_step(experiment.cma().step() / 4);
     v1::WorldDescription vectors = world;
     v1::VectorEncoding& vector = *vectors.mutable_encoding()->mutable_vector();
     vector.set_size(units_.size());
     vector.set_min(-kReach);
     vector.set_max(kReach);
-    ASSIGN_OR_RETURN(search_, kind.make(experiment, vectors));
+    ASSIGN_OR_RETURN(search_, (race && gait_ ? MakeChaoticRace : kind.make)(experiment, vectors));
     Convert();
     return absl::OkStatus();
   }
@@ -78,6 +79,7 @@ class PolicySearch : public Search {
   }
 
  private:
+  double FrequencyRange() const { return gait_ ? kKnownFrequencyRange : kFrequencyRange; }
   bool IsFrequency(size_t index) const { return std::cmp_less(index, form_.frequencies_size()); }
 
   // Gives the inner search those of the form's shape, as vectors.
@@ -98,7 +100,7 @@ class PolicySearch : public Search {
       for (size_t i = 0; i < numbers.size(); ++i) {
         const double ratio = numbers[i] == units_[i] ? 1 : numbers[i] / units_[i];
         const double value = IsFrequency(i)
-                                 ? kReach * std::log(std::abs(ratio)) / std::log(frequency_range_)
+                                 ? kReach * std::log(std::abs(ratio)) / std::log(FrequencyRange())
                                  : ratio;
         vector.mutable_vector()->add_values(std::clamp(value, -kReach, kReach));
       }
@@ -110,7 +112,7 @@ class PolicySearch : public Search {
   void ToPolicy(const v1::Vector& vector, v1::Controller& controller) const {
     std::vector<double> numbers(vector.values().begin(), vector.values().end());
     for (size_t i = 0; i < numbers.size(); ++i) {
-      if (IsFrequency(i)) numbers[i] = std::pow(frequency_range_, numbers[i] / kReach);
+      if (IsFrequency(i)) numbers[i] = std::pow(FrequencyRange(), numbers[i] / kReach);
       numbers[i] = centres_[i] + numbers[i] * units_[i];
     }
     *controller.mutable_policy() = WithNumbers(form_, numbers);
@@ -132,7 +134,8 @@ class PolicySearch : public Search {
   // A number is its centre, plus the vector's value times its unit.
   std::vector<double> units_;
   std::vector<double> centres_;
-  double frequency_range_ = kFrequencyRange;
+  // Oscillators, for commands whose scales the model has given.
+  bool gait_ = false;
   std::unique_ptr<Search> search_;
   Population population_;
 };

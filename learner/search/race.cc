@@ -1,3 +1,5 @@
+#include "learner/search/race.h"
+
 #include <algorithm>
 
 #include "core/cma_es.h"
@@ -11,10 +13,15 @@ namespace {
 
 // A rough landscape rewards following the best few, and learning its shape quickly.
 constexpr CmaEs::Tuning kTuning = {.selected = 0.25, .active = true, .learning = 2, .damping = 1.5};
+// Where the best few are mostly the lucky ones, the mean of the better half moves more surely.
+constexpr CmaEs::Tuning kChaoticTuning = {
+    .selected = 0.5, .active = true, .learning = 1, .damping = 1.5};
 // Each run's first step, as a share of cma.step, since the scale of a good controller is unknown.
 constexpr double kFreshSteps[RacePlan::kMostRuns] = {0.5, 0.125, 0.25,   0.125,
                                                      1,   0.25,  0.0625, 0.125};
 constexpr double kNearSteps[RacePlan::kMostRuns] = {0.04, 0.1, 0.015, 0.06, 0.04, 0.1, 0.015, 0.25};
+// A shorter one would be lost in the noise.
+constexpr double kChaoticNearStep = 0.12;
 // What a number one width from the middle costs, where a generation's ranks run from 0 to 1.
 constexpr double kPriorCost = 0.0025;
 
@@ -40,9 +47,10 @@ std::vector<double> RanksWithPrior(std::span<const double> fitness, const Eigen:
 class Race : public Search {
  public:
   Race(const v1::Experiment& experiment, const v1::WorldDescription& world,
-       const std::vector<v1::Controller>& starts)
+       const std::vector<v1::Controller>& starts, bool chaotic)
       : cube_(world.encoding().vector()),
-        plan_(experiment, world),
+        plan_(experiment, world, chaotic),
+        tuning_(chaotic ? kChaoticTuning : kTuning),
         step_(experiment.cma().step()),
         random_(Derive(experiment.seed(), "race")) {
     // A short race could not catch up with a start from nothing.
@@ -50,7 +58,8 @@ class Race : public Search {
     for (int i = 0; i < near; ++i) {
       const Eigen::VectorXd start = cube_.PointOf(starts[i % starts.size()]);
       const double size = std::sqrt((start.array() - 0.5).square().mean());
-      AddRun(start, step_ * kNearSteps[i], std::max(size, step_ / 4));
+      AddRun(start, step_ * (chaotic ? kChaoticNearStep : kNearSteps[i]),
+             std::max(size, step_ / 4));
     }
     BeginRound(plan_.runs());
     population_.start = cube_.ControllerAt(cube_.Middle());
@@ -129,7 +138,7 @@ class Race : public Search {
   };
 
   Run& AddRun(const Eigen::VectorXd& start, double step, double width) {
-    return runs_.emplace_back(Run{CmaEs(start, step, 0, kTuning), width});
+    return runs_.emplace_back(Run{CmaEs(start, step, 0, tuning_), width});
   }
 
   void Update(std::span<const double> fitness) {
@@ -213,6 +222,7 @@ class Race : public Search {
 
   const Cube cube_;
   const RacePlan plan_;
+  const CmaEs::Tuning tuning_;
   const double step_;
   Random random_;
   // Save adds the runs.
@@ -222,19 +232,25 @@ class Race : public Search {
   Population population_;
 };
 
+template <bool kChaotic>
 absl::StatusOr<std::unique_ptr<Search>> MakeRace(const v1::Experiment& experiment,
                                                  const v1::WorldDescription& world) {
   RETURN_IF_ERROR(CheckCma(experiment.cma(), world.encoding().vector()));
   ASSIGN_OR_RETURN(const auto starts, StartsOf(experiment, world.encoding()));
-  return std::make_unique<Race>(experiment, world, starts);
+  return std::make_unique<Race>(experiment, world, starts, kChaotic);
 }
 
 }  // namespace
+
+absl::StatusOr<std::unique_ptr<Search>> MakeChaoticRace(const v1::Experiment& experiment,
+                                                        const v1::WorldDescription& world) {
+  return MakeRace<true>(experiment, world);
+}
 
 // Runs of CMA-ES side by side, in one batch that shares its starts. After each heat the worse half
 // is dropped, and the rest get their episodes. So a bad local optimum costs one run and not the
 // search. The winner then meets fresh runs with twice the population, until none of them beats it.
 extern const SearchKind kRace = {
-    .name = "race", .encoding = v1::Encoding::kVector, .make = MakeRace};
+    .name = "race", .encoding = v1::Encoding::kVector, .make = MakeRace<false>};
 
 }  // namespace punctuate

@@ -13,9 +13,12 @@ int FewestIndividuals(int numbers) { return numbers < 8 ? 8 : 16; }
 
 }  // namespace
 
-RacePlan::RacePlan(const v1::Experiment& experiment, const v1::WorldDescription& world)
+RacePlan::RacePlan(const v1::Experiment& experiment, const v1::WorldDescription& world,
+                   bool chaotic)
     : restarts_(experiment.cma().restarts()),
-      noisy_(!world.deterministic() && experiment.cma().episodes() == 0),
+      most_repeats_(world.deterministic() || experiment.cma().episodes() > 0 ? 1
+                    : chaotic                                                ? 2
+                                                                             : 4),
       generations_(experiment.generations()),
       episodes_(experiment.cma().episodes() > 0 ? experiment.cma().episodes()
                                                 : world.episodes_per_fitness()),
@@ -27,6 +30,7 @@ RacePlan::RacePlan(const v1::Experiment& experiment, const v1::WorldDescription&
       static_cast<int>(std::bit_floor<unsigned>(std::clamp(population_ / fewest, 1, kMostRuns)));
   // Few runs have the time to get somewhere.
   if (IsShort()) runs_ = std::min(runs_, 4);
+  if (IsShort() && chaotic && !experiment.controller().start().empty()) runs_ = 1;
   while (population_ % runs_ != 0) runs_ /= 2;
 }
 
@@ -41,10 +45,9 @@ void RacePlan::Fill(double episodes, int numbers, int batch, v1::Experiment& exp
 }
 
 uint32_t RacePlan::Repeats(int runs) const {
-  if (!noisy_) return 1;
   // A run keeps at least the population that it began with.
   const int most = runs_ / runs;
-  return std::clamp(population_ % (4 * runs) == 0 ? 4 / runs : 1, 1, most);
+  return std::clamp(population_ % (most_repeats_ * runs) == 0 ? most_repeats_ / runs : 1, 1, most);
 }
 
 bool RacePlan::IsShort() const { return generations_ < round_ / 5; }

@@ -11,7 +11,8 @@ class RacePlan {
  public:
   static constexpr int kMostRuns = 8;
 
-  RacePlan(const v1::Experiment& experiment, const v1::WorldDescription& world);
+  // With `chaotic` scores, more individuals do more against noise than many episodes for each.
+  RacePlan(const v1::Experiment& experiment, const v1::WorldDescription& world, bool chaotic);
 
   // Sets the population and the generations with which a race plays at most so many episodes.
   // The population is at least `batch`.
@@ -33,7 +34,7 @@ class RacePlan {
 
  private:
   const bool restarts_;
-  const bool noisy_;
+  const int most_repeats_;
   const uint32_t generations_;
   const uint32_t episodes_;
   // The generations of a round that is long enough.

@@ -50,8 +50,10 @@ int LeastBatch(const v1::WorldDescription& model, double episodes) {
   // With no inputs, a call can take many ticks. A gait is found in few generations or not at all,
   // so it gains more from several runs.
   constexpr double kGaitGenerations = 100;
+  constexpr double kFewestGaits = 32;
   if (policies.form().scales().empty()) {
-    return static_cast<int>(std::min<double>(episodes / kGaitGenerations, kUsual));
+    const double fewest = std::min(kFewestGaits, episodes / 16);
+    return static_cast<int>(std::clamp<double>(episodes / kGaitGenerations, fewest, kUsual));
   }
   const double ticks = model.longest_episode_seconds() / policies.tick();
   return static_cast<int>(

@@ -27,6 +27,11 @@ class Evolution {
   void NoteTests(const v1::WorldDescription& robot, std::span<const RobotTrial> results);
   // The tested controller with the highest lower bound on its fitness, and that bound. Or null.
   const v1::Contender* proven() const { return state_.has_proven() ? &state_.proven() : nullptr; }
+  // Gives it more generations, on a model that has changed. The earlier leaders drop out.
+  void Lengthen(uint32_t generations) {
+    generations_ += generations;
+    state_.clear_leaders();
+  }
   // Makes the winner of a play-off the best.
   void Conclude(const v1::Controller& winner, std::optional<double> robot_fitness = {});
   std::optional<double> winner_fitness() const {

@@ -74,6 +74,22 @@ class Learning(Programs):
             self.assertEqual(ahead["steps"], by_tick["steps"])
             self.assertEqual(ahead["steps"] < 8 * 150, falls)
 
+    def test_a_gait_s_search_goes_on_from_fit_to_fit_and_across_a_resume(self):
+        (self.folder / "crab.yaml").write_text("task: crab\ncontroller: {computing: 0.5s}\n")
+        bridge = self.bridge("--goal", "forward", "--seconds", 0.5, "--stand-in", body=CRAB)
+
+        def learn(budget, run):
+            flags = "--robot", bridge.address, "--budget", budget
+            return self.learn(*flags, experiment="crab.yaml", run=run).summary()
+
+        straight, shorter = learn("2s", "straight"), learn("1.5s", "run")
+        resumed = self.resume("--budget", "2s").summary()
+        self.assertEqual((shorter["robot_trials"], resumed["robot_trials"]), (3, 4))
+        self.assertEqual(resumed["champion"], straight["champion"])
+        ours, theirs = (punctuate.load_run(self.folder / n).generations for n in ("run", "straight"))
+        self.assertGreater(len(ours), shorter["generations"])
+        self.assertEqual(ours[-1]["best_controller"], theirs[-1]["best_controller"])
+
     def test_an_arm_with_only_a_marker_on_its_tip_learns_to_reach(self):
         # With a third joint, the marker does not fix the state.
         tip = '<site name="tip" pos="0.2 0 0"/>'

@@ -27,8 +27,10 @@ constexpr double kMostEffortAnew = 1.7;
 // The first few episodes change the model too much to trust an earlier search.
 constexpr int kEarlyEpisodes = 4;
 // A search that begins from a gait stays near it. So after so many episodes, a whole search begins
-// from nothing on the fitted model, and the others only refine.
-constexpr int kEpisodesBeforeNewGait[] = {2, 5};
+// from nothing on the fitted model. Gaits are noisy and improve slowly, so that search then goes on
+// after each fit, and keeps the shape and the step that it has learned.
+constexpr uint32_t kEpisodesBeforeNewGait = 2;
+constexpr double kEffortOnGait = 0.2;
 // Where the user sets the generations, fewer could not move from the last favourite to what a new
 // fit calls for.
 constexpr uint32_t kFewestGenerations = 50;
@@ -69,11 +71,13 @@ class CorrectedLearning : public Strategy {
                    std::min(setting_.experiment.generations(), kFewestGenerations)));
     }
     experiment.set_seed(Seed("search"));
+    if (state_.lasting()) experiment.mutable_cma()->set_restarts(false);
     if (!state_.leaders().empty()) experiment.mutable_controller()->clear_start();
     for (const v1::Controller& leader : state_.leaders()) {
-      if (!SeeksNewGait()) experiment.mutable_controller()->add_start(ControllerText(leader));
+      if (!state_.lasting()) experiment.mutable_controller()->add_start(ControllerText(leader));
     }
     ASSIGN_OR_RETURN(evolution_, Evolution::Start(experiment, model, setting_.refusals));
+    evolution_->Lengthen(state_.added_generations());
     return absl::OkStatus();
   }
 
@@ -114,10 +118,6 @@ class CorrectedLearning : public Strategy {
 
   bool SearchesGaits() const {
     return world_.dynamics().Describe().gait_frequency() > 0 && state_.form().scales().empty();
-  }
-
-  bool SeeksNewGait() const {
-    return SearchesGaits() && std::ranges::count(kEpisodesBeforeNewGait, state_.fitted_at()) > 0;
   }
 
   uint64_t Seed(std::string_view purpose) const {
@@ -194,18 +194,31 @@ class CorrectedLearning : public Strategy {
       state_.clear_fitted_to_logs();
     world_.SetFit(*state_.mutable_fitted() = std::move(fitted));
     state_.set_fitted_at(state_.tries_size());
+    const bool goes_on = state_.lasting();
     if (state_.searches() > 0 || !state_.tries().empty()) ChooseEffort(situation);
     state_.set_searches(state_.searches() + 1);
     state_.set_due(State::DUE_SEARCH);
-    RETURN_IF_ERROR(OpenSearch());
+    if (goes_on) {
+      LengthenSearch();
+    } else {
+      RETURN_IF_ERROR(OpenSearch());
+    }
     if (!responds && situation.episodes_left > 0) Explore();
     return Decision();
   }
 
+  void LengthenSearch() {
+    const uint32_t whole = evolution_->generation() - state_.added_generations();
+    const auto more = static_cast<uint32_t>(std::ceil(kEffortOnGait * whole));
+    evolution_->Lengthen(more);
+    state_.set_added_generations(state_.added_generations() + more);
+  }
+
   void ChooseEffort(const Situation& situation) {
+    state_.set_lasting(SearchesGaits() && state_.fitted_at() >= kEpisodesBeforeNewGait);
     const bool only =
         (state_.leaders().empty() || state_.searches() == 0) && situation.episodes_left == 0;
-    if (only || SeeksNewGait()) {
+    if (only || state_.lasting()) {
       state_.set_effort(1);
     } else if (ShouldSearchAnew()) {
       const double effort = state_.leaders().empty() ? kFirstEffort : kEffortAnew;

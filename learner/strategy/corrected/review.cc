@@ -83,9 +83,10 @@ void AddScores(std::vector<double> scores, int draws, Rating& rating) {
 
 absl::Status RateOnModel(DynamicsWorld& model, uint64_t seed, const Situation& situation,
                          Decision& decision, std::vector<Rating>& ratings) {
-  // On a costly model, one for each draw. The first rating is made only once, and may be the last.
+  // On a costly model, three for each draw. The first rating is made only once, and may be the
+  // last.
   const bool first = model.fitted().draws().empty();
-  const int64_t fewest = !IsCostly(model.Describe()) ? 16 : first ? 48 : 8;
+  const int64_t fewest = !IsCostly(model.Describe()) ? 16 : first ? 48 : 24;
   const int64_t episodes = std::max(Affordable(model.Describe(), 0.03, 128), fewest);
   v1::Batch batch;
   for (const Rating& rating : ratings) {
