@@ -83,7 +83,7 @@ absl::StatusOr<box_push::Play> PlayEpisode(Devices& devices, const Arena& arena,
     devices.board().SetSection(arena.SectionOf(devices.sighting().scene.robot));
   };
   std::optional<Steering> steering;
-  if (plan.policy != nullptr) steering.emplace(arena, *plan.policy, devices.sighting());
+  if (plan.policy != nullptr) steering.emplace(arena, *plan.policy);
   tell_section();
   devices.board().Give(OrderFor(plan));
   const double began = devices.Now();
@@ -94,7 +94,7 @@ absl::StatusOr<box_push::Play> PlayEpisode(Devices& devices, const Arena& arena,
     for (const Frame& frame : news.frames) RETURN_IF_ERROR(referee.Add(frame));
     RETURN_IF_ERROR(devices.CheckSight());
     tell_section();
-    if (steering) steering->Follow(news, devices.Now(), devices.board());
+    if (steering) steering->Follow(news.board.ticks, referee, devices.Now(), devices.board());
     for (; shown < referee.seen_ticks(); ++shown) {
       v1::Event event;
       box_push::AppendRow(shown, referee.TickAt(shown), event.mutable_live());

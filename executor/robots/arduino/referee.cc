@@ -54,7 +54,7 @@ Referee::Referee(const Arena& arena, int ticks, const Sighting& start, double lo
 
 absl::Status Referee::Add(const Frame& frame) {
   if (!frame.problem.empty()) problem_ = frame.problem;
-  const double gap = frame.time - std::min(robot_.last_time(), box_.last_time());
+  const double gap = frame.time - seen_until();
   if (gap > longest_gap_ && !over()) {
     return absl::AbortedError(absl::StrFormat("the camera lost track for %.1f s: %s", gap,
                                               problem_.empty() ? "it sent no frames" : problem_));
@@ -72,18 +72,17 @@ absl::Status Referee::Add(const BoardTick& tick) {
 
 // Like the model, it judges the box as it stands at the end of each tick.
 absl::Status Referee::Judge() {
-  const double seen_until = std::min(robot_.last_time(), box_.last_time());
   while (!over() && judged_ < ticks_.size()) {
     const double start = ticks_[judged_].time;
     const double end = start + kTickSeconds;
-    if (seen_until <= start) break;
+    if (seen_until() <= start) break;
     if (judged_ == 0 && arena_.Judge(box_.At(start)) != Verdict::kPlaying) {
       return absl::AbortedError("the box was moved just before the episode began");
     }
     // A box that is already over a line need not wait for the tick's end, so the robot stops
     // sooner.
     verdict_ = arena_.Judge(box_.At(end));
-    if (seen_until < end && verdict_ == Verdict::kPlaying) break;
+    if (seen_until() < end && verdict_ == Verdict::kPlaying) break;
     WatchForStall(judged_++);
     ended_ = ended_ || judged_ == length_;
   }
@@ -122,16 +121,15 @@ absl::StatusOr<box_push::Play> Referee::Finish(bool want_trace) const {
        arena_.Reach(at_rest) < arena_.reach_limit - kVerdictSlack)) {
     return absl::AbortedError("the camera saw the box end the episode, and then elsewhere");
   }
-  const auto scene_at = [&](double time) { return Scene{robot_.At(time), box_.At(time)}; };
   box_push::Play play;
   play.completed = verdict_ == Verdict::kCompleted;
-  play.start = scene_at(ticks_.front().time);
-  play.end = scene_at(ticks_[judged_ - 1].time + kTickSeconds);
+  play.start = SceneAt(ticks_.front().time);
+  play.end = SceneAt(ticks_[judged_ - 1].time + kTickSeconds);
   for (int i = 0; i < seen_ticks(); ++i) {
     box_push::Tick tick = TickAt(i);
     if (want_trace) play.trace.push_back(tick);
     // The measurements go by the best guess, also where the trace has no pose.
-    tick.scene = scene_at(ticks_[i].time);
+    tick.scene = SceneAt(ticks_[i].time);
     play.Record(arena_, tick, /*keep_trace=*/false);
   }
   // The robot stood still before the first tick, so the start is always known.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,6 +56,9 @@ class Referee {
   // The ticks whose poses are known.
   int seen_ticks() const { return static_cast<int>(judged_); }
   box_push::Tick TickAt(int index) const;
+  // The time up to which both bodies have been seen, and the best guess of the scene at any time.
+  double seen_until() const { return std::min(robot_.last_time(), box_.last_time()); }
+  Scene SceneAt(double time) const { return {robot_.At(time), box_.At(time)}; }
 
   // Call it once the episode is over and a frame of the robot at rest has been added. Fails if that
   // frame belies the verdict.

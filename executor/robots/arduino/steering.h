@@ -1,8 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <span>
 
-#include "executor/robots/arduino/devices.h"
 #include "executor/robots/arduino/referee.h"
 #include "tasks/box_push/pilot.h"
 
@@ -12,11 +12,11 @@ namespace punctuate::arduino {
 // written a fixed number of ticks ahead. So the delay is the model's, however quick the camera is.
 class Steering {
  public:
-  // `start` shows the arena at rest before the first tick.
-  Steering(const Arena& arena, const v1::Policy& policy, const Sighting& start);
+  Steering(const Arena& arena, const v1::Policy& policy)
+      : delay_(arena.sight.delay), pilot_(arena, policy) {}
 
-  // Decides for each tick whose poses have come, or can be waited for no longer.
-  void Follow(const Devices::News& news, double now, Board& board);
+  // Decides for each tick whose poses the referee has, or can be waited for no longer.
+  void Follow(std::span<const BoardTick> ticks, const Referee& referee, double now, Board& board);
 
   // The share of the ticks that were decided before their own poses had come.
   double LateShare() const { return decided_ == 0 ? 0 : static_cast<double>(late_) / decided_; }
@@ -24,8 +24,6 @@ class Steering {
  private:
   const int delay_;
   box_push::Pilot pilot_;
-  Trail robot_;
-  Trail box_;
   std::deque<BoardTick> waiting_;
   // When the poses of the last decision were taken.
   double used_until_ = -1e9;
