@@ -233,8 +233,8 @@ class CommandLine {
     command.add_option("--format", report.format, "The default is csv, unless FILE ends in .jsonl")
         ->transform(CLI::IsMember({"csv", "jsonl"}, CLI::ignore_case))
         ->needs(table);
-    command.add_option("--champion", report.champion, "The champion, as code for an Arduino")
-        ->transform(CLI::IsMember({"sketch", "header"}, CLI::ignore_case))
+    command.add_option("--champion", report.champion, "As text, or as code for an Arduino")
+        ->transform(CLI::IsMember({"text", "sketch", "header"}, CLI::ignore_case))
         ->excludes(table);
     command.add_option("--rig", report.rig, "Gives the sketch the robot's own settings")
         ->type_name("RIG.yaml");

@@ -6,6 +6,7 @@
 
 #include "core/controller.h"
 #include "core/counted.h"
+#include "core/model/policy.h"
 #include "core/perfect_fitness.h"
 #include "learner/commands/terminal.h"
 #include "learner/run/timeout.h"
@@ -13,6 +14,9 @@
 
 namespace punctuate {
 namespace {
+
+// Longer text would push the result off the screen.
+constexpr size_t kLongestPolicyText = 400;
 
 absl::StatusOr<v1::RunSummary> SummariseRun(const Task* task, const RunHeader& header,
                                             const v1::Checkpoint& checkpoint,
@@ -80,7 +84,12 @@ absl::Status PrintOutcome(const Flags& flags, const Task* task, const RunHeader&
     ASSIGN_OR_RETURN(const auto controller,
                      ParseController(header.robot.encoding(), summary.champion()));
     if (task != nullptr) std::cout << '\n' << task->Explain(controller) << '\n';
-    line("Champion", summary.champion());
+    if (controller.has_policy() && summary.champion().size() > kLongestPolicyText) {
+      line("Champion", "a policy of ", NumbersOf(controller.policy()).size(),
+           " numbers; for its text: punctuate export ", ShellWord(path), " --champion text");
+    } else {
+      line("Champion", summary.champion());
+    }
     line("Estimated fitness", FitnessText(summary.estimated_fitness(), perfect,
                                           summary.has_interval() ? &summary.interval() : nullptr));
     line("  from", summary.basis());

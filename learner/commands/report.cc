@@ -55,9 +55,10 @@ absl::Status ExportTo(std::ostream& out, const ReportFlags& flags, RunFile& file
     const auto format = lines ? report::TableFormat::kJsonLines : report::TableFormat::kCsv;
     return report::WriteTable(file, flags.table, format, out, interrupted);
   }
-  ASSIGN_OR_RETURN(const std::string code, flags.champion == "sketch"
-                                               ? report::ChampionSketch(file, flags.rig)
-                                               : report::ChampionHeader(file));
+  ASSIGN_OR_RETURN(const std::string code, flags.champion == "text" ? report::ChampionText(file)
+                                           : flags.champion == "header"
+                                               ? report::ChampionHeader(file)
+                                               : report::ChampionSketch(file, flags.rig));
   out << code;
   return absl::OkStatus();
 }

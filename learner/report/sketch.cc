@@ -64,6 +64,11 @@ absl::StatusOr<std::string> ControllerCode(const StoredChampion& champion) {
 
 }  // namespace
 
+absl::StatusOr<std::string> ChampionText(RunFile& file) {
+  ASSIGN_OR_RETURN(const StoredChampion champion, ReadChampion(file));
+  return ControllerText(champion.controller) + "\n";
+}
+
 absl::StatusOr<std::string> ChampionHeader(RunFile& file) {
   ASSIGN_OR_RETURN(const StoredChampion champion, ReadChampion(file));
   ASSIGN_OR_RETURN(const std::string code, ControllerCode(champion));

@@ -1,4 +1,4 @@
-// A run's champion as source code for an Arduino.
+// A run's champion as text, or as source code for an Arduino.
 #pragma once
 
 #include <string>
@@ -6,6 +6,9 @@
 #include "learner/run/run_file.h"
 
 namespace punctuate::report {
+
+// A line that --controller takes.
+absl::StatusOr<std::string> ChampionText(RunFile& file);
 
 // The controller alone, which needs only <stdint.h>. A program of an outside task has none.
 absl::StatusOr<std::string> ChampionHeader(RunFile& file);

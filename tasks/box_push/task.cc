@@ -146,6 +146,10 @@ absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Experiment& experiment)
   RETURN_IF_ERROR(MakeAbilities(arena, gap.model).status());
   v1::Policy form;
   if (arena.networks) {
+    if (experiment.controller().form() == v1::ControllerOptions::OSCILLATORS) {
+      return BadOption("controller.form", "oscillators",
+                       "must be network or linear, since a clock alone cannot find the box");
+    }
     ASSIGN_OR_RETURN(form, FormFor(NetworkEncoding(), experiment.controller()));
     if (const absl::Status usable = CheckNetwork(form); !usable.ok()) {
       const char* key =

@@ -169,6 +169,12 @@ TEST_F(NetworkTest, ACompletionHasAHigherShapedScoreThanAnyFailure) {
   }));
 }
 
+TEST_F(NetworkTest, OscillatorsAreRefused) {
+  experiment.mutable_controller()->set_form(v1::ControllerOptions::OSCILLATORS);
+  EXPECT_THAT(std::string(box_push::MakeTask(experiment).status().message()),
+              ::testing::HasSubstr("a clock alone cannot find the box"));
+}
+
 TEST_F(NetworkTest, OneThatTheKernelCannotHoldIsRefused) {
   v1::Batch batch;
   *batch.add_trials() = TrialOf(BlankNetwork(NetworkEncoding(), 1000), 1, 1);

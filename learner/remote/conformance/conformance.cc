@@ -1,6 +1,7 @@
 #include "learner/remote/conformance/conformance.h"
 
 #include <absl/strings/str_format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <thread>
@@ -125,6 +126,8 @@ class ContractChecker {
     Require("release", "A lease ends with its stream", [&] { return server_.LeaseAfresh(); });
     Test("silence", "A silent lease lasts, with a keepalive ping every five seconds",
          options_.hold_seconds > 0 ? "" : "left out on request", [&] {
+           spdlog::info("Holding a lease in silence for {} s; --quick leaves this out",
+                        options_.hold_seconds);
            Sleep(options_.hold_seconds, stop_);
            absl::Status status =
                WithContext("the lease was lost", server_.RunNothing(request_.token()));
