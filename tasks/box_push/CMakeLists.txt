@@ -4,6 +4,7 @@ punctuate_protos(box_push_proto FILES box_push DEPS experiment_proto)
 punctuate_embed(sketch.ino)
 
 punctuate_library(box_push_kernel SOURCES arena.cc kernel.cc lane_pool.cc DEPS hwy::hwy)
+target_compile_options(box_push_kernel PRIVATE -fno-math-errno)
 # Highway includes kernel.cc again for each instruction set.
 set_target_properties(box_push_kernel PROPERTIES UNITY_BUILD OFF)
 

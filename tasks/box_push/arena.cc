@@ -18,7 +18,7 @@ float TurningRadius(const Arena& arena) {
 }
 
 std::optional<Scene> TryPlacing(const Arena& arena, Random& random) {
-  const Pose box = DrawPose(random, arena.start_half_side);
+  const Frame box = DrawPose(random, arena.start_half_side);
   if (arena.Reach(box) > arena.half_side || arena.Judge(box) != Verdict::kPlaying) return {};
   for (int attempt = 0; attempt < 20; ++attempt) {
     const Pose robot = DrawPose(random, arena.half_side - TurningRadius(arena));
@@ -36,19 +36,17 @@ int Arena::SectionOf(const Pose& robot) const {
   return row * 3 + column;
 }
 
-float Arena::Reach(const Pose& box) const {
+float Arena::Reach(const Frame& box) const {
   return std::max(std::abs(box.x), std::abs(box.y)) +
-         box_half_side * (std::abs(std::cos(box.heading)) + std::abs(std::sin(box.heading)));
+         box_half_side * (std::abs(box.cos) + std::abs(box.sin));
 }
 
-float Arena::DistanceToBox(const Pose& point, const Pose& box) const {
-  const float cos = std::cos(box.heading);
-  const float sin = std::sin(box.heading);
+float Arena::DistanceToBox(const Pose& point, const Frame& box) const {
   const float dx = point.x - box.x;
   const float dy = point.y - box.y;
   const auto outside = [&](float offset) { return offset - std::min(offset, box_half_side); };
-  const float along = outside(std::abs(dx * cos + dy * sin));
-  const float across = outside(std::abs(dy * cos - dx * sin));
+  const float along = outside(std::abs(dx * box.cos + dy * box.sin));
+  const float across = outside(std::abs(dy * box.cos - dx * box.sin));
   return std::sqrt(along * along + across * across);
 }
 
@@ -61,7 +59,7 @@ float Arena::DistanceToGoal(const Pose& box) const {
   return std::sqrt(dx * dx + dy * dy);
 }
 
-Verdict Arena::Judge(const Pose& box) const {
+Verdict Arena::Judge(const Frame& box) const {
   if (Reach(box) > reach_limit) return Verdict::kFailed;
   return DistanceToGoal(box) == 0 ? Verdict::kCompleted : Verdict::kPlaying;
 }

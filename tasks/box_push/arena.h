@@ -3,6 +3,7 @@
 // Headings are radians anticlockwise from +x.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "core/pose.h"
@@ -13,6 +14,15 @@ namespace punctuate::box_push {
 constexpr float kTickSeconds = 0.1F;
 
 using Pose = FloorPose;
+
+// A pose with its heading's cosine and sine, for a caller that asks several things of one.
+struct Frame : Pose {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Frame(const Pose& pose) : Pose(pose), cos(std::cos(heading)), sin(std::sin(heading)) {}
+
+  float cos;
+  float sin;
+};
 
 struct Scene {
   Pose robot;
@@ -48,13 +58,13 @@ struct Sight {
 struct Arena {
   int SectionOf(const Pose& robot) const;
   // How far the box's corners reach from the centre, along x or y.
-  float Reach(const Pose& box) const;
+  float Reach(const Frame& box) const;
   // From a point to the box's edge; 0 inside it.
-  float DistanceToBox(const Pose& point, const Pose& box) const;
+  float DistanceToBox(const Pose& point, const Frame& box) const;
   // How far the box must still go; 0 at the goal.
   float DistanceToGoal(const Pose& box) const;
   // The clearance wins over the goal: a box that has broken it has failed wherever its centre is.
-  Verdict Judge(const Pose& box) const;
+  Verdict Judge(const Frame& box) const;
   // A start with the episode undecided, and the robot free to turn on the spot.
   Scene Place(Random& random) const;
   // Whether Place finds starts readily.

@@ -36,8 +36,10 @@ void LanePool::LoadTrial(const Job& job) {
   if (job.plan != loaded_.plan) {
     whole_[kTicksLeft] = job.plan->ticks;
     std::fill_n(&whole_[kActionTable], 4, 0);
+#pragma GCC unroll 9
     for (uint8_t section = 0; section < kSections; ++section) {
       const uint8_t rules_on = job.plan->rules.RulesOn(section);
+#pragma GCC unroll 4
       for (int seen = 0; seen < 4; ++seen) {
         const Action action = Rules::FirstToFire(rules_on, (seen & 1) != 0, (seen & 2) != 0);
         whole_[kActionTable + seen] |= static_cast<int32_t>(action) << 2 * section;
@@ -98,13 +100,16 @@ bool LanePool::Load(int lane) {
   Play& play = plays_[index];
   play.start = job.plan->start ? *job.plan->start : arena_.Place(random);
   play.trace.clear();
-  for (const auto& [row, pose] : {std::pair{kRobotX, play.start.robot}, {kBoxX, play.start.box}}) {
-    real_[row] = pose.x;
-    real_[row + 1] = pose.y;
-    real_[row + 2] = std::cos(pose.heading);
-    real_[row + 3] = std::sin(pose.heading);
-  }
-  const float distance = arena_.DistanceToBox(play.start.robot, play.start.box);
+  const auto put = [&](RealRow row, const Frame& frame) {
+    real_[row] = frame.x;
+    real_[row + 1] = frame.y;
+    real_[row + 2] = frame.cos;
+    real_[row + 3] = frame.sin;
+  };
+  const Frame box = play.start.box;
+  put(kRobotX, play.start.robot);
+  put(kBoxX, box);
+  const float distance = arena_.DistanceToBox(play.start.robot, box);
   real_[kBoxDistanceSquared] = distance * distance;
   real_[kGap] = distance - arena_.robot_half_side;
   whole_[kBoxMayChange] = -1;

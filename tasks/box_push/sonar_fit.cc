@@ -4,10 +4,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/parallel.h"
+
 namespace punctuate::box_push {
 namespace {
 
 constexpr size_t kMostReadings = 5000;
+constexpr size_t kPieces = 8;
 // Of any one reading.
 constexpr double kOutlierChance = 0.001;
 // The sizes of a beam, in standard deviations of the camera's noise, and the chance that a target
@@ -93,17 +96,24 @@ float SonarFit::ToWall(const Reading& reading, const Beam& beam) const {
 void SonarFit::Measure(const Abilities& abilities) {
   const std::pair shape(abilities.beam_width, abilities.steepest_echo);
   if (std::exchange(measured_, shape) == shape) return;
+  std::array<Beam, kSizes> beams{};
   for (int size = 0; size < kSizes; ++size) {
     const float angle = std::max(abilities.beam_width / 2 + kBlurs[size] * angle_blur_, 1e-6F);
-    const Beam beam{{std::cos(angle), std::sin(angle)},
-                    std::cos(abilities.steepest_echo + angle),
-                    kBlurs[size] * surface_blur_};
-    for (size_t i = 0; i < readings_.size(); ++i) {
-      auto& [box, wall] = distances_[i];
-      box[size] = size > 0 && box[size - 1] == HUGE_VALF ? HUGE_VALF : ToBox(readings_[i], beam);
-      wall[size] = ToWall(readings_[i], beam);
-    }
+    beams[size] = {{std::cos(angle), std::sin(angle)},
+                   std::cos(abilities.steepest_echo + angle),
+                   kBlurs[size] * surface_blur_};
   }
+  InParallel(kPieces, [&](size_t piece) {
+    const size_t end = (piece + 1) * readings_.size() / kPieces;
+    for (size_t i = piece * readings_.size() / kPieces; i < end; ++i) {
+      auto& [box, wall] = distances_[i];
+      box.fill(HUGE_VALF);
+      for (int size = 0; size < kSizes && (size == 0 || box[size - 1] < HUGE_VALF); ++size) {
+        box[size] = ToBox(readings_[i], beams[size]);
+      }
+      for (int size = 0; size < kSizes; ++size) wall[size] = ToWall(readings_[i], beams[size]);
+    }
+  });
 }
 
 SonarFit::Counts SonarFit::Count(const Abilities& abilities) {

@@ -13,6 +13,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
 #include "tasks/box_push/kernel_arena.h"
 #include "tasks/box_push/lanes.h"
@@ -106,12 +108,20 @@ HWY_INLINE void ForAll(const KernelArena& arena, Lanes& lanes, int count) {
 // The same for a stage that flags lanes.
 template <auto kStage>
 HWY_INLINE LaneSet Which(const KernelArena& arena, Lanes& lanes, int count) {
-  LaneSet flagged = 0;
-  for (ptrdiff_t first = 0; first < count; first += kWidth) {
-    uint8_t bits[8] = {};
-    StoreMaskBits(kReal, kStage(arena, {lanes, first}), bits);
-    flagged |= static_cast<LaneSet>(kWidth > 8 ? bits[0] | bits[1] << 8 : bits[0]) << first;
+  // A vector fills whole bytes, or a part of one.
+  uint8_t bytes[sizeof(LaneSet) + 8] = {};
+  for (size_t first = 0; std::cmp_less(first, count); first += kWidth) {
+    const Flags flags = kStage(arena, {lanes, static_cast<ptrdiff_t>(first)});
+    if constexpr (kWidth >= 8) {
+      StoreMaskBits(kReal, flags, &bytes[first / 8]);
+    } else {
+      uint8_t part[8] = {};
+      StoreMaskBits(kReal, flags, part);
+      bytes[first / 8] |= part[0] << first % 8;
+    }
   }
+  LaneSet flagged = 0;
+  std::memcpy(&flagged, bytes, sizeof flagged);
   return flagged & FirstLanes(count);
 }
 
