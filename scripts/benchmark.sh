@@ -4,8 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/setup.sh punctuate punctuate-colony model-benchmark camera_benchmark >&2
-PATH=$PWD/build/bin:$PATH python3 -B tests/benchmarks/commands/benchmark.py "$@"
+scripts/setup.sh punctuate punctuate-colony model-benchmark camera_benchmark python-package >&2
+PATH=$PWD/build/bin:$PATH PYTHONPATH=$PWD/build/python /usr/bin/python3 -B \
+  tests/benchmarks/commands/benchmark.py "$@"
 if (($# == 0)); then
   build/bin/model-benchmark
   build/tests/bin/camera_benchmark

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Runs the paper's Fitness Biasing experiment with a learner and a separate executor, and then the
-# paper's method and the default side by side on a damaged robot. Last, a network learns to push the
-# box home. The robot is simulated, and at first slowed so that 200 hours take ten seconds and can
-# be watched.
+# Learns on a crane whose model is wrong. Then it runs the paper's Fitness Biasing experiment with a
+# learner and a separate executor, and the paper's method and the default side by side on a damaged
+# robot. Last, a network learns to push the box home. The robots are simulated. The executor's is
+# slowed so that 200 hours take ten seconds and can be watched.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/setup.sh --only punctuate punctuate-executor
+scripts/setup.sh --only punctuate
 PATH=$PWD/build/bin:$PWD/build/tools/bin:$PATH
 mkdir -p runs
 folder=$(mktemp -d runs/demo-XXXX)
@@ -24,6 +24,18 @@ address_of() {
   done
 }
 
+crane() {
+  echo
+  echo "\$ punctuate learn examples/rough.yaml --budget $1"
+  punctuate learn examples/rough.yaml --budget "$1" --listen 0 --run "$folder/crane-$1.run" \
+    2>"$folder/crane-$1.log" | sed -n '/^Estimated/,/^Robot time/p'
+}
+echo
+echo "== A crane whose model has no delay, dead band or dry friction: with no robot time, and with 50 s"
+crane 0s
+crane 50s
+
+scripts/setup.sh --only punctuate-executor >/dev/null
 punctuate-executor examples/rigs/simulated.yaml --listen 0 --set simulated.speed=72000 \
   --set "journal=$folder/executor.journal" 2>"$folder/executor.log" &
 robot=$(address_of $! "$folder/executor.log")

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fits the models of examples/fit/ to recorded logs, and prints the tables of docs/results.md.
 #   scripts/fit-logs.sh FOLDER [--servo-model FILE] [--seed N]    the errors on held-out logs
-#   scripts/fit-logs.sh --speed FOLDER [--servo-model FILE]       beside SciPy, and up to a million rows
+#   scripts/fit-logs.sh --speed FOLDER [--servo-model FILE]       beside SciPy
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the Debian packages of this checkout into build/debian/.
+# Builds the Debian packages and the Python wheel of this checkout into build/debian/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -21,4 +21,5 @@ punctuate ($version) bookworm; urgency=medium
  -- $(sed -n 's/^Maintainer: //p' deploy/debian/control)  $(git log -1 --format=%cD)
 END
 (cd build/debian/source && dpkg-buildpackage --build=binary --no-sign)
-ls build/debian/*.deb
+/usr/bin/python3 -m pip wheel --quiet --no-deps --no-build-isolation -w build/debian ./python
+ls build/debian/*.{deb,whl}

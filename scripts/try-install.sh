@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds a clone of the last commit, and tries its packages and its `cmake --install` in a new Debian
 # that sees neither the clone nor this checkout. It needs root, and Debian's debootstrap, lintian and
-# systemd-container.
+# systemd-container, and micromamba for MuJoCo.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d -p /var/tmp)
@@ -14,6 +14,8 @@ lintian --fail-on error,warning clone/build/debian/*.changes
 cmake --install clone/build --prefix "$work/prefix" >/dev/null
 mkdir packages
 mv clone/build/debian/*.deb packages
+micromamba create -q -y -p "$work/python" -c conda-forge grpcio protobuf pip 'mujoco-python>=3.12'
+python/bin/pip install --quiet --no-deps clone/build/debian/*.whl
 mv clone/tests/install checks
 rm -rf clone
 
@@ -37,6 +39,7 @@ test ! -e debian/usr/bin/punctuate
 echo "==== All the packages"
 add '/packages/*'
 as_user /checks/main_job.sh /usr
+as_user --bind-ro "$work/python" /checks/python_job.sh /usr "$work/python/bin/python3"
 
 echo "==== Under systemd"
 add systemd udev sqlite3

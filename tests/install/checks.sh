@@ -19,6 +19,8 @@ await() {
   done
 }
 
+address_in() { await grep -soP 'listening on \K[0-9.:]+' "$1"; }
+
 same() { [[ $1 == "$2" ]] || { echo "Got '$1', and not '$2'" >&2 && return 1; }; }
 
 # refused STATUS TEXT COMMAND...

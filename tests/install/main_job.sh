@@ -7,7 +7,6 @@ prefix=$1
 shift
 PATH=$prefix/bin:$PATH
 examples=$prefix/share/punctuate/examples
-address_in() { await grep -soP 'listening on \K[0-9.:]+' "$1"; }
 
 echo "== Each program names the same build"
 build=$(punctuate --version)

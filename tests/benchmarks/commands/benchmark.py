@@ -5,19 +5,16 @@ The programs are taken from the PATH. Arguments choose the rows whose names cont
 
 import contextlib
 import functools
-import itertools
 import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
+import dynamics
 from timing import Cost, median, run, serving
+from words import EXAMPLES, SEED, Case, conduct, new_name, options
 
-EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
-# No test, study or tuning uses this seed.
-SEED = ["--seed", "70177"]
 BOX = [str(EXAMPLES / "box_push.yaml"), "--gap", "worn", *SEED]
 PAPER = [str(EXAMPLES / "box_push_paper.yaml"), "--gap", "worn", *SEED]
 NETWORK = [str(EXAMPLES / "box_push_network.yaml"), "--gap", "worn", *SEED]
@@ -29,18 +26,6 @@ GAITS = [
 ]
 LINKS = ["in process", "gRPC", "TLS"]
 RIVALS = ["coevolved_model", "transferability"]
-
-# Takes 1 or 10.
-Case = Callable[[int], Cost]
-numbers = itertools.count()
-
-
-def new_name(suffix: str) -> str:
-    return f"{next(numbers)}.{suffix}"
-
-
-def options(*assignments: str) -> list[str]:
-    return [word for assignment in assignments for word in ("--set", assignment)]
 
 
 @contextlib.contextmanager
@@ -58,10 +43,6 @@ def robots(
             command = ["punctuate-executor", str(EXAMPLES / "rigs/simulated.yaml"), *rig, *tls]
             flags += ["--robot", servers.enter_context(serving(*command))]
         yield flags
-
-
-def conduct(verb: str, *flags: str) -> Cost:
-    return run("punctuate", verb, *flags, "--listen", "0", "--run", new_name("run"))
 
 
 def learn(flags: Callable[[int], list[str]], link: str, task: str, scale: int) -> Cost:
@@ -174,6 +155,7 @@ def colony(scale: int) -> Cost:
 
 
 def cases() -> Iterator[tuple[str, Case]]:
+    yield from dynamics.cases()
     yield from learning()
     yield "`resume` for a generation, 20,000 trials stored", functools.partial(
         resume, "robot_only", 2000, 600

@@ -1,11 +1,10 @@
-"""Times the first stage of `punctuate fit` beside SciPy, and whole fits of ever longer logs."""
+"""Times the first stage of `punctuate fit` beside SciPy."""
 
 import argparse
 import json
 import os
 import runpy
 import subprocess
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -118,32 +117,6 @@ def compare_with_scipy(folder: Path, model_path: Path) -> None:
         print(f"| {name} | {median(seconds for seconds, _ in runs):.2f} |", " | ".join(errors), "|")
 
 
-def write_long_log(path: Path, rows: int) -> None:
-    """A differential drive whose wheels slip at speed, in the layout of wheels.yaml."""
-    random = np.random.default_rng(rows)
-    ticks = random.uniform(-40, 120, (rows // 10, 2)).repeat(10, 0).round()
-    travel = np.roll(ticks, 2, 0) * np.pi * 0.086 / 2796.8
-    travel *= 1 - 10 * np.abs(travel)
-    turn = (travel[:, 0] - travel[:, 1]) / 0.21
-    course = turn.cumsum() - turn / 2
-    moves = np.c_[travel.mean(1) * np.cos(course), travel.mean(1) * np.sin(course), turn]
-    pose = moves.cumsum(0) - moves + random.normal(0, 5e-4, moves.shape)
-    np.savetxt(path, np.c_[0.05 * np.arange(rows), pose, ticks], "%.5f", ",")
-
-
-def time_long_logs() -> None:
-    print("\n| Rows | Seconds | Learner's peak memory (MB) |\n|---|---|---|")
-    with serving(EXAMPLES / "wheels.py") as address, tempfile.TemporaryDirectory() as folder:
-        for rows in (10_000, 100_000, 1_000_000):
-            write_long_log(log := Path(folder, "long.csv"), rows)
-            with fit_command("wheels", address, [log]) as command:
-                began = time.perf_counter()
-                timed = ["/usr/bin/time", "-f", "%M", *command]
-                done = subprocess.run(timed, capture_output=True, text=True, check=True)
-            megabytes = int(done.stderr.split()[-1]) / 1024
-            print(f"| {rows:,} | {time.perf_counter() - began:.0f} | {megabytes:.0f} |", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds servo/")
@@ -153,7 +126,6 @@ def main() -> None:
         compare_with_scipy(flags.folder, flags.servo_model)
     else:
         print(f"The comparison with SciPy is skipped: there is no {flags.folder / 'servo'}")
-    time_long_logs()
 
 
 if __name__ == "__main__":
