@@ -33,7 +33,7 @@ int CountVerdicts(const box_push::Arena& arena, const Pose& box, Verdict verdict
   int count = 0;
   for (const float dx : {-kMarginMetres, kMarginMetres}) {
     for (const float dy : {-kMarginMetres, kMarginMetres}) {
-      count += arena.Judge({box.x + dx, box.y + dy, box.heading}) == verdict ? 1 : 0;
+      count += arena.Judge(Pose{box.x + dx, box.y + dy, box.heading}) == verdict ? 1 : 0;
     }
   }
   return count;

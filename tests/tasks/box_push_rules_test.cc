@@ -67,19 +67,19 @@ TEST(Arena, SectionsRunInReadingOrder) {
 
 TEST(Arena, JudgesEachGoalAndTheClearance) {
   const Arena corners = ArenaWith(v1::BoxPush::ANY_CORNER);
-  EXPECT_EQ(corners.Judge({0.41F, 0.40F}), Verdict::kPlaying);
-  EXPECT_EQ(corners.Judge({0.41F, -0.41F}), Verdict::kCompleted);
+  EXPECT_EQ(corners.Judge(Pose{0.41F, 0.40F}), Verdict::kPlaying);
+  EXPECT_EQ(corners.Judge(Pose{0.41F, -0.41F}), Verdict::kCompleted);
   // 1.2192 - 0.25 - 0.3048 = 0.6644 square on, and 0.538 on its corner.
-  EXPECT_EQ(corners.Judge({0.66F, 0}), Verdict::kPlaying);
-  EXPECT_EQ(corners.Judge({0.67F, 0.5F}), Verdict::kFailed);
-  EXPECT_EQ(corners.Judge({0.55F, 0, 0.785F}), Verdict::kFailed);
-  EXPECT_EQ(ArenaWith(v1::BoxPush::ANY_CORNER, 0).Judge({0.92F, 0}), Verdict::kPlaying);
-  EXPECT_EQ(ArenaWith(v1::BoxPush::TOP_LEFT).Judge({-0.5F, 0.5F}), Verdict::kCompleted);
-  EXPECT_EQ(ArenaWith(v1::BoxPush::TOP_LEFT).Judge({0.5F, 0.5F}), Verdict::kPlaying);
-  EXPECT_EQ(ArenaWith(v1::BoxPush::BOTTOM_RIGHT).Judge({0.5F, -0.5F}), Verdict::kCompleted);
-  EXPECT_EQ(ArenaWith(v1::BoxPush::RECTANGLE).Judge({0.5F, 0}), Verdict::kCompleted);
-  EXPECT_EQ(ArenaWith(v1::BoxPush::ANY_WALL).Judge({0, 0.67F}), Verdict::kCompleted);
-  EXPECT_EQ(ArenaWith(v1::BoxPush::ANY_WALL, 0).Judge({0, 0.9F}), Verdict::kPlaying);
+  EXPECT_EQ(corners.Judge(Pose{0.66F, 0}), Verdict::kPlaying);
+  EXPECT_EQ(corners.Judge(Pose{0.67F, 0.5F}), Verdict::kFailed);
+  EXPECT_EQ(corners.Judge(Pose{0.55F, 0, 0.785F}), Verdict::kFailed);
+  EXPECT_EQ(ArenaWith(v1::BoxPush::ANY_CORNER, 0).Judge(Pose{0.92F, 0}), Verdict::kPlaying);
+  EXPECT_EQ(ArenaWith(v1::BoxPush::TOP_LEFT).Judge(Pose{-0.5F, 0.5F}), Verdict::kCompleted);
+  EXPECT_EQ(ArenaWith(v1::BoxPush::TOP_LEFT).Judge(Pose{0.5F, 0.5F}), Verdict::kPlaying);
+  EXPECT_EQ(ArenaWith(v1::BoxPush::BOTTOM_RIGHT).Judge(Pose{0.5F, -0.5F}), Verdict::kCompleted);
+  EXPECT_EQ(ArenaWith(v1::BoxPush::RECTANGLE).Judge(Pose{0.5F, 0}), Verdict::kCompleted);
+  EXPECT_EQ(ArenaWith(v1::BoxPush::ANY_WALL).Judge(Pose{0, 0.67F}), Verdict::kCompleted);
+  EXPECT_EQ(ArenaWith(v1::BoxPush::ANY_WALL, 0).Judge(Pose{0, 0.9F}), Verdict::kPlaying);
 }
 
 TEST(Arena, APlacementIsUndecidedAndLeavesRoomToTurn) {
