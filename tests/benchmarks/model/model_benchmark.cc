@@ -142,17 +142,20 @@ void AddOneThread(const Workload& workload, RatioReporter& reporter) {
   }
 }
 
-// Against the wall clock.
-void AddThreadsAndLearning(const Workload& workload, const Command& learn,
+// Against the wall clock. `tenfold` makes the search ten times as long.
+void AddThreadsAndLearning(const Workload& workload, const Command& learn, const Command& tenfold,
                            RatioReporter& reporter) {
-  const std::string& name = workload.name;
-  Add(name + "/2 threads", Simulate, workload, RunKernel, 600, 0, 2)->UseRealTime();
-  Add(name + "/learn", Learn, learn, 1)->UseRealTime()->Repetitions(1);
-  Add(name + "/learn, 2 threads", Learn, learn, 2)->UseRealTime()->Repetitions(1);
-  const std::string one_thread = name + "/" + KernelTarget();
-  reporter.Compare(name + "/2 threads", one_thread);
-  reporter.Compare(name + "/learn", one_thread);
-  reporter.Compare(name + "/learn, 2 threads", name + "/2 threads");
+  const std::string one_thread = workload.name + "/" + KernelTarget();
+  const std::string two_threads = workload.name + "/2 threads";
+  Add(two_threads, Simulate, workload, RunKernel, 600, 0, 2)->UseRealTime();
+  reporter.Compare(two_threads, one_thread);
+  const auto add = [&](const char* suffix, const Command& arguments, int threads) {
+    Add(workload.name + suffix, Learn, arguments, threads)->UseRealTime()->Repetitions(1);
+    reporter.Compare(workload.name + suffix, threads == 1 ? one_thread : two_threads);
+  };
+  add("/learn", learn, 1);
+  add("/learn, 2 threads", learn, 2);
+  add("/learn x10, 2 threads", learn + tenfold, 2);
 }
 
 void AddAll(RatioReporter& reporter) {
@@ -168,10 +171,11 @@ void AddAll(RatioReporter& reporter) {
   AddOneThread(usual, reporter);
   AddOneThread({.name = "disc", .options = IdealDisc({})}, reporter);
   AddOneThread(paper, reporter);
-  AddThreadsAndLearning(paper, {SourcePath("examples/box_push_paper.yaml")}, reporter);
+  AddThreadsAndLearning(paper, {SourcePath("examples/box_push_paper.yaml")},
+                        {"--set", "generations=2000"}, reporter);
   AddOneThread(fitted, reporter);
   AddThreadsAndLearning(fitted, {SourcePath("examples/box_push.yaml"), "--budget", "20m"},
-                        reporter);
+                        {"--set", "islands.effort=10"}, reporter);
 }
 
 }  // namespace
