@@ -16,6 +16,9 @@ inline double ComputeSeconds(const v1::WorldDescription& model) {
 // Episodes by the hundred thousand are within reach.
 inline bool IsCheap(const v1::WorldDescription& model) { return ComputeSeconds(model) < 1e-4; }
 
+// Only thousands are.
+inline bool IsCostly(const v1::WorldDescription& model) { return ComputeSeconds(model) > 2e-3; }
+
 // The episodes that the model computes in so many seconds, from 1 to `most`.
 inline int64_t Affordable(const v1::WorldDescription& model, double seconds, int64_t most) {
   return static_cast<int64_t>(

@@ -41,11 +41,10 @@ absl::StatusOr<const SearchKind*> FindSearch(const v1::Experiment& experiment,
 // Policies are played together, and a batch must hide the cost of its calls to the model. A costly
 // model does so with fewer, and has no generations to spare.
 int LeastBatch(const v1::WorldDescription& model, double episodes) {
-  constexpr double kCostlyEpisode = 2e-3;
   constexpr double kSecondsPerCall = 6e-3;
   constexpr int kUsual = 128;
   if (!model.encoding().has_policy()) return 0;
-  if (ComputeSeconds(model) < kCostlyEpisode) return kUsual;
+  if (!IsCostly(model)) return kUsual;
   const v1::PolicyEncoding& policies = model.encoding().policy();
   // With no inputs, a call can take many ticks. A gait is found in few generations or not at all,
   // so it gains more from several runs.

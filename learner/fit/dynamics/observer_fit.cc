@@ -56,6 +56,7 @@ class ObserverFit {
     if (!terms.empty()) {
       progress("command path", 0.4);
       estimate_.unknowns.insert(estimate_.unknowns.end(), terms.begin(), terms.end());
+      AddOffsets();
       if (warm) TakeTerms(start.corrected().path());
       if (!warm) RETURN_IF_ERROR(ScanDelay());
       RETURN_IF_ERROR(Improve(warm ? kWarmSteps : kColdSteps));
@@ -96,6 +97,17 @@ class ObserverFit {
     return terms;
   }
 
+  // Each joint sags or sticks by its own amount, which decides where an arm comes to rest. A gait
+  // is searched with its motors off their zeros anyway.
+  void AddOffsets() {
+    for (int i = 0; i < model_.commands_size() && model_.gait_frequency() == 0; ++i) {
+      const v1::Channel& command = model_.commands(i);
+      const double most = (command.limits().high() - command.limits().low()) / 32;
+      if (command.setting() || !(most > 0 && std::isfinite(most))) continue;
+      estimate_.unknowns.push_back({0, -most, most, 0, most / 2, Term{Term::kOffset, i}});
+    }
+  }
+
   void TakeTerms(const v1::CommandPath& path) {
     const auto first = std::ranges::find(model_.commands(), false, &v1::Channel::setting);
     const v1::CommandCorrection& earlier =
@@ -105,6 +117,7 @@ class ObserverFit {
       if (each.term->kind == Term::kDelay) each.value = earlier.delay() + path.sensor_delays(0);
       if (each.term->kind == Term::kLag && earlier.lag() > 0) each.value = earlier.lag();
       if (each.term->kind == Term::kBacklash) each.value = earlier.backlash();
+      if (each.term->kind == Term::kOffset) each.value = path.commands(each.term->channel).offset();
     }
   }
 

@@ -24,10 +24,8 @@ constexpr size_t kLeaders = 3;
 // A gait that falls in one episode of ten is of no use.
 constexpr double kGaitSlack = 0.035;
 
-// Rating every try on such a model would cost more than the search.
-bool IsCostly(const v1::WorldDescription& model) { return ComputeSeconds(model) > 2e-3; }
-
-// On a costly model, the candidates are the latest two and the best four.
+// On a costly model, rating every try would cost more than the search. The candidates are then the
+// latest two and the best four.
 bool IsCandidate(const v1::WorldDescription& model, const Tries& tries, int index) {
   if (!IsCostly(model)) return index >= tries.size() - kRatedTries;
   const auto is_better = [&](const v1::CorrectedLearningState::Try& each) {
@@ -286,8 +284,8 @@ absl::StatusOr<Review> ReviewCandidates(const Setting& setting,
            ratings, [](const Rating& one) { return one.past_limit; },
            [](const Rating& one) { return one.on_model.mean(); })) {
     if (review.leaders.size() < kLeaders) review.leaders.push_back(each->controller);
-    if (each->tried() &&
-        each->on_model.mean() + next.on_model.Deviation() / 4 >= next.on_model.mean()) {
+    // One that the robot ran worse than the model does is no match for a new one.
+    if (each->tried() && each->mean + next.on_model.Deviation() / 4 >= next.on_model.mean()) {
       review.promising = false;
     }
   }
