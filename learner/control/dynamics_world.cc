@@ -50,6 +50,7 @@ absl::StatusOr<std::unique_ptr<DynamicsWorld>> DynamicsWorld::Make(
                    EncodingFor(*dynamics, options, stop));
   world.set_task(model.task());
   world.set_name(model.task() + " model");
+  world.set_goal(model.goal());
   world.set_episodes_per_fitness(1);
   world.set_signed_score(true);
   world.set_simulated(true);

@@ -10,6 +10,7 @@
 #include "core/config.h"
 #include "core/controller.h"
 #include "core/evaluation.h"
+#include "core/number_text.h"
 #include "core/policy_text.h"
 
 namespace punctuate {
@@ -148,17 +149,20 @@ std::string NamesOf(const Quantities& quantities) {
   return absl::StrCat("(", absl::StrJoin(quantities, ", ", append), ")");
 }
 
+// The rest of the encoding is for the search alone.
+std::string PoliciesText(const v1::PolicyEncoding& policies) {
+  const auto append = [](std::string* out, const v1::Quantity& command) {
+    absl::StrAppend(out, command.name(), " from ", NumberText(command.min()), " to ",
+                    NumberText(command.max()), command.unit().empty() ? "" : " ", command.unit());
+  };
+  return absl::StrCat(policies.inputs(), " inputs every ", NumberText(policies.tick()), " s for (",
+                      absl::StrJoin(policies.commands(), ", ", append), ")");
+}
+
 std::string EncodingText(const v1::Encoding& encoding) {
+  if (encoding.has_policy()) return PoliciesText(encoding.policy());
   v1::Encoding shape = encoding;
   shape.clear_genes();
-  if (shape.has_policy()) {
-    // These are for the search alone.
-    shape.mutable_policy()->clear_form();
-    for (v1::Quantity& command : *shape.mutable_policy()->mutable_commands()) {
-      command.clear_value();
-      command.clear_uncertainty();
-    }
-  }
   return shape.ShortDebugString();
 }
 
@@ -218,6 +222,7 @@ std::string DifferenceBetween(const v1::WorldDescription& a, const v1::WorldDesc
   };
   const auto flag = [](bool value) { return value ? "true" : "false"; };
   if (!SameName(a.task(), b.task())) compare("task", a.task(), b.task());
+  if (!a.goal().empty() && !b.goal().empty()) compare("goal", Quoted(a.goal()), Quoted(b.goal()));
   compare("encoding", EncodingText(a.encoding()), EncodingText(b.encoding()));
   compare("episodes_per_fitness", absl::StrCat(a.episodes_per_fitness()),
           absl::StrCat(b.episodes_per_fitness()));

@@ -9,6 +9,9 @@ absl::Status WriteFitFile(const std::string& path, const v1::Experiment& experim
   RunHeader header{.id = NewRunId(), .experiment = experiment};
   header.robot.set_task(record.model().task());
   header.robot.set_name("recorded logs");
+  for (const v1::Channel& command : record.model().commands()) {
+    header.robot.mutable_encoding()->mutable_policy()->add_commands()->set_name(command.name());
+  }
   header.model.set_task(record.model().task());
   *header.model.mutable_parameters() = record.model().parameters();
   v1::Checkpoint checkpoint;

@@ -82,6 +82,7 @@ absl::Status StartFromFit(const v1::FitRecord& fit, const StrategyKind& kind, Ru
   const auto form = [](v1::DynamicsDescription model) {
     // These may have been added to learn on it, and the fit does not depend on them.
     model.clear_ticks();
+    model.clear_goal();
     model.clear_compute_seconds();
     model.clear_gait_frequency();
     for (v1::Channel& channel : *model.mutable_state()) channel.clear_limits();

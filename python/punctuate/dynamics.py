@@ -92,6 +92,8 @@ class Dynamics:
     gait_frequency: float = 0.0
     # The stick figure that reports draw.
     skeleton: skeleton_pb2.Skeleton | None = None
+    # As World.goal.
+    goal: str = ""
 
     def __post_init__(self) -> None:
         if (self.observe is None) != (not self.observations):
@@ -119,6 +121,7 @@ class Dynamics:
             plays_ahead=self.rollout is not None,
             gait_frequency=self.gait_frequency,
             skeleton=self.skeleton,
+            goal=self.goal,
         )
 
 

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -89,6 +89,7 @@ class RobotLoop:
             trace_channels=["time", *(channel.name for channel in [*model.commands, *measured])],
             simulated=self._simulated,
             stop=robot.stop,
+            goal=model.goal,
         )
 
     def play(self, brake: Brake, trial: Trial) -> Result:
@@ -178,10 +179,10 @@ class RobotLoop:
     def _read(self) -> Array:
         """A value that is not finite becomes NaN."""
         given = self._robot.read()
-        reading = np.array(given, float).ravel()
-        if given is None or len(reading) != len(self._reader.channels):
+        reading = np.array([] if isinstance(given, Mapping | None) else given, float).ravel()
+        if len(reading) != len(self._reader.channels):
             names = ", ".join(channel.name for channel in self._reader.channels)
-            raise Fault(f"read() must give {names}, and gave {given}")
+            raise Fault(f"read() must give {names} as a list, and gave {given}")
         return np.where(abs(reading) < _LARGEST, reading, math.nan)
 
     def _lose_track(self, record: _Record) -> None:

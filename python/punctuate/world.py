@@ -79,6 +79,8 @@ class World:
     # Brings the robot to rest. It is called after every episode, however that ends, and from
     # another thread if the function goes on after a cancellation. A model's is never called.
     stop: Callable[[], object] | None = None
+    # What the score rewards, if the server can be given several goals. A run keeps to one.
+    goal: str = ""
 
     def __post_init__(self) -> None:
         if self.parameters and not self.simulated:
@@ -100,4 +102,5 @@ class World:
             longest_episode_seconds=self.episode_seconds,
             compute_seconds=self.compute_seconds,
             deterministic=self.deterministic,
+            goal=self.goal,
         )

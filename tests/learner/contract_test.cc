@@ -61,6 +61,9 @@ TEST(Contract, WorldsDifferOnlyInWhatKeepsTheirResultsApart) {
             "trace_channels: (x) against (y)");
   EXPECT_EQ(DifferenceBetween(traced, FakeWorldWith("minimise: true")),
             "minimise: false against true");
+  const v1::WorldDescription turns = FakeWorldWith("goal: 'turn'");
+  EXPECT_EQ(DifferenceBetween(turns, traced), "");
+  EXPECT_EQ(DifferenceBetween(turns, FakeWorldWith("goal: 'walk'")), "goal: turn against walk");
 }
 
 TEST(Contract, ALongTextIsCutBetweenCharacters) {

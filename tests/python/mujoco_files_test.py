@@ -1,5 +1,6 @@
 """Files as they are found: what is supplied, what is refused, and what is written back."""
 
+import re
 import struct
 import unittest
 from itertools import product
@@ -113,6 +114,15 @@ class Urdf(Bodies):
         self.assertAlmostEqual(after["x_speed"], 0.03 * after["to_0_speed"], delta=0.005)
         self.assertAlmostEqual(after["to_0_speed"], 5, delta=1.1)
 
+    def test_legs_with_no_limits_are_not_wheels(self):
+        text = re.sub(r"<limit[^>]*>", "", CRAB.read_text().replace("revolute", "continuous"))
+        commands = names(self.bridge(text, "forward").model.commands)
+        self.assertEqual([name.rpartition("_")[2] for name in commands], ["target"] * 8)
+
+    def test_any_version_of_xml_is_read(self):
+        text = '<?xml version="0.0" ?>' + one_arm('<sphere radius="0.02"/>')
+        self.assertEqual(names(self.bridge(text).model.commands), ["to_arm_target"])
+
     def test_a_passive_joint_swings_freely(self):
         joints = joint("base", "arm"), joint("arm", "pole", "continuous", "")
         text = urdf(link("base"), link("arm"), link("pole"), *joints)
@@ -196,6 +206,10 @@ class Refusals(Bodies):
             (ARM, None, dict(measure=["marker"]), "cannot measure marker; it has joints"),
             (ARM, None, dict(parameters=["mass:leg*"]), "matches none of upper, lower"),
             (ARM, None, dict(parameters=["weight"]), "no parameter weight; there are mass"),
+            (ARM, "reach", dict(site="tip", point=[200, 0, 700]), "give it in metres"),
+            (ARM, None, dict(parameters=["mass=0.5-2"]), "range of mass is not like"),
+            (ARM, None, dict(parameters=["mass=2..3"]), "range of mass must hold 1"),
+            (ARM, None, dict(tick=20), "tick is in seconds"),
             (ARM, None, dict(pose={"elbow": 90}), "elbow at 90, outside -2 to 2"),
             (ARM, None, dict(tick=0.025), "multiple of the file's timestep, 0.01 s"),
             (ARM, lambda state, command, after: 1, {}, "a value for each row"),

@@ -86,9 +86,22 @@ class Learning(Programs):
         resumed = self.resume("--budget", "2s").summary()
         self.assertEqual((shorter["robot_trials"], resumed["robot_trials"]), (3, 4))
         self.assertEqual(resumed["champion"], straight["champion"])
-        ours, theirs = (punctuate.load_run(self.folder / n).generations for n in ("run", "straight"))
+        runs = self.folder / "run", self.folder / "straight"
+        ours, theirs = (punctuate.load_run(each).generations for each in runs)
         self.assertGreater(len(ours), shorter["generations"])
         self.assertEqual(ours[-1]["best_controller"], theirs[-1]["best_controller"])
+
+    def test_a_run_keeps_to_its_goal_and_its_motors(self):
+        (self.folder / "test.xml").write_text((GYMNASIUM / "hopper.xml").read_text())
+        common = "--seconds", 0.2, "--stand-in", "--motors", "torque", "--goal", "forward"
+        ahead, back = self.bridge(*common), self.bridge(*common, "--direction", 180)
+        flags = "--robot", ahead.address, "--budget", "0.2s", "--set", "controller.computing=0.1s"
+        self.learn(*flags).summary()
+        goals = "goal: forward at 0 degrees against forward at 180 degrees"
+        self.assert_fails(self.resume("--robot", back.address, "--budget", "1s"), 2, goals)
+        self.assert_fails(self.learn(*flags, "--model", back.address, run="other"), 2, "in goal")
+        writing = self.bridge("--write", "fitted.xml", "--from", "run")
+        self.assert_fails(writing, 2, "commands thigh_joint_drive")
 
     def test_an_arm_with_only_a_marker_on_its_tip_learns_to_reach(self):
         # With a third joint, the marker does not fix the state.
@@ -113,7 +126,7 @@ class Learning(Programs):
         rows = []
         for tick, command in enumerate(sent):
             rows.append([0.04 * tick, *command, *data.qpos + random.normal(0, 0.002, 2)])
-            data.ctrl = sent[max(tick - 2, 0)]
+            data.ctrl = sent[max(tick - 2, 0)] + [0, 0.05]
             mujoco.mj_step(model, data, 4)
         header = "time,shoulder_target,elbow_target,shoulder,elbow"
         np.savetxt(self.folder / "log.csv", rows, delimiter=",", header=header, comments="")
@@ -122,11 +135,14 @@ class Learning(Programs):
         fit = self.start("punctuate", "fit", *words).summary()
         found = {each["name"]: each["mean"] for each in fit["parameters"] + fit["corrections"]}
         expected = {"damping": 2.5, "gain": 0.6, "commands.delay": 0.08}
+        expected["elbow_target.offset"] = 0.05
         for name, value in expected.items():
             self.assertAlmostEqual(found[name], value, delta=0.05 * value, msg=json.dumps(found))
         for error in fit["errors"]:
             self.assertLess(error["corrected"], min(0.003, error["fitted"] / 5))
 
+        other = self.bridge("--task", "other", "--write", "fitted.xml", "--from", "fit.run")
+        self.assert_fails(other, 2, "a run of test, not other")
         writing = self.bridge("--write", "fitted.xml", "--from", "fit.run")
         self.assertEqual(writing.wait(), 0, writing.err)
         self.assertIn("commands.delay = 0.0", (self.folder / "fitted.xml").read_text())
@@ -154,7 +170,9 @@ class Learning(Programs):
         (self.folder / "bad.py").write_text(
             "def reward(state, command, after):\n    return nothing\n"
         )
+        (self.folder / "port.py").write_text("class Robot:\n    def __init__(self, port): pass\n")
         for flags, message in (
+            (("--robot", "port.py", *REACH), "Robot() gets no arguments"),
             (("--reward", "bad.py"), "bad.py, line 2: NameError"),
             (("--robot", "bad.py", *REACH), "bad.py must define Robot"),
             (("--stand-in",), "a robot needs --goal"),

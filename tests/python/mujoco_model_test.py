@@ -131,6 +131,10 @@ class Parameters(Bodies):
         for each, change in zip(model.parameters, abs(ends[1:] - ends[0]).max(1)):
             self.assertGreater(change, 1e-7, each.name)
 
+    def test_a_range_can_be_given(self):
+        given = self.bridge(ARM, parameters=["gain:each=0.01..3", "mass"]).model.parameters
+        self.assertEqual([(p.low, p.high) for p in given], [(0.01, 3), (0.01, 3), (0.5, 2)])
+
     def test_a_factor_is_the_same_as_editing_the_file(self):
         model = self.bridge(ARM, parameters=["gain:each", "damping:el*", "dry_friction"]).model
         names = ["gain:shoulder", "gain:elbow", "damping:el*", "dry_friction"]

@@ -1,6 +1,7 @@
 """python -m punctuate.mujoco BODY.xml --goal forward: serves an MJCF or URDF file as Dynamics."""
 
 import argparse
+import inspect
 import runpy
 import sys
 import traceback
@@ -31,7 +32,8 @@ def _pose(text: str) -> dict[str, float]:
 def _parser() -> argparse.ArgumentParser:
     parser = punctuate.command_line("an MJCF or URDF file")
     parser.prog = "python -m punctuate.mujoco"
-    parser.add_argument("body", metavar="BODY", help="its name, less the suffix, is the task")
+    parser.add_argument("body", metavar="BODY", help="the MJCF or URDF file")
+    parser.add_argument("--task", metavar="NAME", help="default: the file's name, less the suffix")
     parser.add_argument("--threads", type=int, metavar="N", help="default: one for each processor")
 
     group = parser.add_argument_group("the goal (with none, the model can only be fitted)")
@@ -49,7 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     sets = "joints, pose, marker, tilt, gyro, speeds, point:SITE, or channels' names"
     add("--measure", type=_words, metavar="LIST", help=f"what the robot measures, of {sets}")
     kinds = ", ".join(KINDS)
-    add("--parameters", type=_words, metavar="LIST", help=f"KIND[:PATTERN|each], of {kinds}")
+    choice = "KIND[:PATTERN|each][=LOW..HIGH]"
+    add("--parameters", type=_words, metavar="LIST", help=f"{choice}, of {kinds}")
     add("--base", choices=("free", "fixed"), help="default: by the goal and the file")
     add("--motors", choices=("servo", "torque"), help="whether torque motors get a position loop")
     add("--pose", type=_pose, metavar="JOINT=VALUE,...", help="at rest, in radians or metres")
@@ -76,6 +79,15 @@ def _defined_in(path: str, name: str) -> Any:
     if not callable(found := runpy.run_path(path).get(name)):
         raise ValueError(f"{path} must define {name}")
     return found
+
+
+def _own_robot(path: str) -> Any:
+    kind = _defined_in(path, "Robot")
+    try:
+        inspect.signature(kind).bind()
+    except TypeError:
+        raise ValueError(f"{path}: Robot() gets no arguments; give each a default") from None
+    return kind()
 
 
 def _describe(bridge: Bridge) -> None:
@@ -110,11 +122,12 @@ def _run(flags: argparse.Namespace) -> None:
     goal = _defined_in(flags.reward, "reward") if flags.reward else flags.goal
     names = "site point direction measure parameters base motors pose passive may_fall tick threads"
     options = {name: getattr(flags, name) for name in names.split()}
-    bridge = Bridge(flags.body, goal, seconds=flags.seconds, **options)
+    bridge = Bridge(flags.body, goal, task=flags.task, seconds=flags.seconds, **options)
     for note in bridge.supplied:
         print("Supplied", note, file=sys.stderr)
     if flags.describe:
-        return _describe(bridge)
+        _describe(bridge)
+        return bridge.check_robot_can_score()
     if flags.write:
         for term in write_mjcf(bridge, Path(flags.write), flags.run):
             print("Left out, since MJCF has no place for it:", term, file=sys.stderr)
@@ -128,9 +141,7 @@ def _run(flags: argparse.Namespace) -> None:
         if goal is None:
             raise ValueError("a robot needs --goal or --reward")
         bridge.check_robot_can_score()
-        robot = (
-            _defined_in(flags.robot, "Robot")() if flags.robot else StandIn(bridge, flags.stand_in)
-        )
+        robot = _own_robot(flags.robot) if flags.robot else StandIn(bridge, flags.stand_in)
     elif goal is None:
         print("With no --goal or --reward, this model can only be fitted", file=sys.stderr)
     punctuate.main(bridge.model, robot, flags)

@@ -42,6 +42,7 @@ class Bridge:
         path: str | os.PathLike[str],
         goal: str | goals.Reward | None = None,
         *,
+        task: str | None = None,
         site: str | None = None,
         point: Sequence[float] | None = None,
         direction: float = 0.0,
@@ -93,7 +94,7 @@ class Bridge:
         ticks, limits = round(seconds / tick), {} if may_fall else self.stance.limits
         seen = self.sensors
         self.model = Dynamics(
-            Path(path).stem,
+            task or Path(path).stem,
             tick=tick,
             ticks=ticks,
             state=[
@@ -108,6 +109,7 @@ class Bridge:
             rollout=stepper.rollout,
             start=self._start,
             reward=goals.as_mean(self.goal.reward, layout, commands, ticks) if self.goal else None,
+            goal=self.goal.words if self.goal else "",
             sense=seen.sense,
             compute_seconds=self.steps * step_seconds(physics),
             gait_frequency=self._gait_frequency(tick) if walks else 0,
@@ -129,10 +131,9 @@ class Bridge:
         timestep = self.physics.opt.timestep
         if tick is None:
             return max(round(usual / timestep), 1)
-        if (
-            not 0 < tick <= 10
-            or abs(tick / timestep - round(tick / timestep)) > 1e-6 * tick / timestep
-        ):
+        if not 0 < tick <= 10:
+            raise ValueError(f"the tick is in seconds, above 0 and up to 10, and cannot be {tick}")
+        if abs(tick / timestep - round(tick / timestep)) > 1e-6 * tick / timestep:
             raise ValueError(f"the tick must be a multiple of the file's timestep, {timestep} s")
         return round(tick / timestep)
 
@@ -159,7 +160,7 @@ class Bridge:
                 return goals.upright(self.physics, self.layout, self.stance)
             case str():
                 raise ValueError(f"there is no goal {goal}; there are {', '.join(goals.GOALS)}")
-        return goal and goals.Goal(goal)
+        return goal and goals.Goal(goal, "your own reward")
 
     def _gait_frequency(self, tick: float) -> float:
         """Strides scale as a pendulum's swing does, and need ten ticks."""

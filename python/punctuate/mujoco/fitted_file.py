@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from punctuate.client import load_run
+from punctuate.client import Run, load_run
 from punctuate.mujoco.bridge import Bridge
 from punctuate.mujoco.parameters import KINDS, choose_groups, with_values
 
@@ -28,14 +28,24 @@ def _copy_values(model: Any, spec: Any) -> None:
     spec.option.density, spec.option.viscosity = model.opt.density, model.opt.viscosity
 
 
+def _check_same_body(bridge: Bridge, run: Run, run_file: str) -> None:
+    if run.robot.task != bridge.model.task:
+        raise ValueError(f"{run_file} is a run of {run.robot.task}, not {bridge.model.task}")
+    theirs = [each.name for each in run.robot.encoding.policy.commands]
+    if theirs != (ours := [each.name for each in bridge.model.commands]):
+        raise ValueError(
+            f"{run_file} commands {', '.join(theirs)}, and this model {', '.join(ours)}; "
+            "give the --goal, --motors and --passive that the run's model had"
+        )
+
+
 def write_mjcf(bridge: Bridge, path: Path, run_file: str | None) -> list[str]:
     """Returns what the run found that MJCF cannot hold, which the file has as a comment."""
     spec, left_out = bridge.spec.copy(), []
     spec.compile()
     if run_file is not None:
         run = load_run(run_file)
-        if run.robot.task != bridge.model.task:
-            raise ValueError(f"{run_file} is a run of {run.robot.task}, not {bridge.model.task}")
+        _check_same_body(bridge, run, run_file)
         found = {each.name: each for each in run.champion.parameters}
         names = [name for name in found if name.partition(":")[0] in KINDS]
         if not names:

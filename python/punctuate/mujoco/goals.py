@@ -42,6 +42,8 @@ Reward = Callable[[Rows, Rows, Rows], Array]
 @dataclass(frozen=True)
 class Goal:
     reward: Reward
+    # As Dynamics.goal.
+    words: str
     # The channels that a robot must measure to be scored.
     needs: Sequence[str] = ()
 
@@ -63,7 +65,7 @@ def forward(layout: Layout, tick: float, degrees: float) -> Goal:
     def reward(state: Rows, command: Rows, after: Rows) -> Array:
         return sum(share * (after[name] - state[name]) for name, share in parts.items()) / tick
 
-    return Goal(reward, list(parts))
+    return Goal(reward, f"forward at {degrees % 360:g} degrees", list(parts))
 
 
 def turn(layout: Layout, tick: float) -> Goal:
@@ -73,19 +75,23 @@ def turn(layout: Layout, tick: float) -> Goal:
     def reward(state: Rows, command: Rows, after: Rows) -> Array:
         return wrapped(after["heading"] - state["heading"]) / tick
 
-    return Goal(reward, ["heading"])
+    return Goal(reward, "turn", ["heading"])
 
 
 def reach(model: Any, site: str | None, point: Sequence[float] | None) -> Goal:
     """1 at the point, falling with the distance from it."""
     if site is None or point is None or not np.isfinite(point).all():
         raise ValueError("reach needs --site NAME, which may be a body's, and --point X Y Z")
-    near, name = _NEAR * tree.size_of(model), site
+    size = tree.size_of(model)
+    near, name = _NEAR * size, site
+    away = np.linalg.norm(tree.posed(model, model.qpos0).xpos[tree.trunk_of(model)] - point)
+    if away > 10 * size and not np.isin(model.jnt_type, (tree.FREE, tree.SLIDE)).any():
+        raise ValueError(f"--point is {away:.3g} m from a body of {size:.2g} m; give it in metres")
 
     def reward(state: Rows, command: Rows, after: Rows) -> Array:
         return near / (near + np.linalg.norm(after.point(name) - point, axis=1))
 
-    return Goal(reward)
+    return Goal(reward, f"reach {' '.join(f'{each:g}' for each in point)} with {site}")
 
 
 def upright(model: Any, layout: Layout, stance: Stance) -> Goal:
@@ -101,7 +107,7 @@ def upright(model: Any, layout: Layout, stance: Stance) -> Goal:
             drop = np.maximum(stance.state[layout.index["z"]] - after["z"], 0)
             return cosine - drop / stance.height
 
-        return Goal(level, tilts + ["z"] * (stance.height > 0))
+        return Goal(level, "upright", tilts + ["z"] * (stance.height > 0))
     joints = tree.limb_joints(model)
     joints = joints[model.jnt_type[joints] != tree.SLIDE]
     if len(joints) == 0:
@@ -114,7 +120,7 @@ def upright(model: Any, layout: Layout, stance: Stance) -> Goal:
         links = centres - layout.kinematics(after.values, "xanchor", joints)
         return (links[..., 2] / (np.linalg.norm(links, axis=2) + 1e-12)).mean(1)
 
-    return Goal(raised)
+    return Goal(raised, "upright")
 
 
 def as_mean(

@@ -1,5 +1,6 @@
 """From a file as it is found to a model that has all that a robot needs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ _ADVICE = {
     "plugin": "Remove the plugin, or use MuJoCo's own elements in its place",
     "Schema violation": "Correct or remove it; MuJoCo's XML reference lists what is allowed",
 }
+# Many URDFs declare XML's version as 0.0, which ROS and MuJoCo allow.
+_VERSION = re.compile(rb"""(<\?xml\s+version\s*=\s*)["'].*?["']""")
 
 
 @dataclass
@@ -41,7 +44,7 @@ class Loaded:
 def _read(path: Path, notes: list[str]) -> tuple[Any, Urdf | None]:
     try:
         # MuJoCo's own parser allows more, and so has the last word on all but a URDF.
-        root = ElementTree.fromstring(path.read_bytes().lstrip())
+        root = ElementTree.fromstring(_VERSION.sub(rb"\1'1.0'", path.read_bytes().lstrip(), 1))
     except ElementTree.ParseError as error:
         if path.suffix.lower() != ".xml":
             raise ValueError(f"it is not XML: {error}") from None

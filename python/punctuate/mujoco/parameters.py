@@ -133,10 +133,27 @@ def default_choices(model: Any) -> list[str]:
     return chosen
 
 
+def _within(group: Group, bounds: str) -> Group:
+    parameter = group.parameter
+    try:
+        low, high = map(float, bounds.split(".."))
+    except ValueError:
+        raise ValueError(f"the range of {parameter.name} is not like 0.05..2") from None
+    if not (0 <= low <= parameter.value <= high < np.inf and low < high):
+        raise ValueError(
+            f"the range of {parameter.name} must hold {parameter.value}, and nothing below 0"
+        )
+    return replace(group, parameter=replace(parameter, low=low, high=high))
+
+
 def choose_groups(model: Any, choices: Sequence[str]) -> list[Group]:
-    """A choice is KIND, KIND:PATTERN for those whose names match, or KIND:each for one apiece."""
+    """A choice is KIND, KIND:PATTERN for those whose names match, or KIND:each for one apiece.
+
+    It may end with its range, as =LOW..HIGH.
+    """
     groups: dict[str, Group] = {}
-    for choice in choices:
+    for given in choices:
+        choice, _, bounds = given.partition("=")
         kind, _, pattern = choice.partition(":")
         if kind not in KINDS:
             raise ValueError(f"there is no parameter {kind}; there are {', '.join(KINDS)}")
@@ -149,7 +166,8 @@ def choose_groups(model: Any, choices: Sequence[str]) -> list[Group]:
             if not members:
                 raise ValueError(f"{choice} matches none of {', '.join(names.values())}")
             name = f"{kind}:{each}" if each else kind
-            groups[name] = _group(model, name, kind, members)
+            group = _group(model, name, kind, members)
+            groups[name] = _within(group, bounds) if bounds else group
     return list(groups.values())
 
 

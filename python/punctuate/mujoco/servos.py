@@ -103,7 +103,7 @@ def supply_servos(spec: Any, urdf: Urdf | None, passive: Sequence[str], notes: l
     for index, (torque, speed) in sizes.items():
         name = spec.joints[index].name
         actuator = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        if len(tree.root_joints(model)) > 0 and not model.jnt_limited[index]:
+        if tree.is_wheel(model, index):
             wheels += 1
             gain = 4 * torque / speed
             _set_actuator(actuator, [gain, 0, gain], [-speed, speed], [-torque, torque])
@@ -114,16 +114,15 @@ def supply_servos(spec: Any, urdf: Urdf | None, passive: Sequence[str], notes: l
     notes.append(
         f"{len(sizes)} servos of {torques[0]:g} to {torques[-1]:g} N m, with their gears' inertia"
         + (f"; the strength of {guessed} is guessed from the robot's weight" if guessed else "")
-        + (f"; {wheels} are on joints that turn freely, and take a speed" if wheels else "")
+        + (f"; {wheels} turn wheels, and take a speed" if wheels else "")
     )
 
 
 def wrap_motors(spec: Any, notes: list[str]) -> None:
     """A clock alone cannot hold a body up by torques, but it can by the angles to aim for."""
     model, count = spec.compile(), 0
-    floating = len(tree.root_joints(model)) > 0
     for index, joint in enumerate(tree.driven_joints(model)):
-        if joint < 0 or not _is_motor(model, index) or (floating and not model.jnt_limited[joint]):
+        if joint < 0 or not _is_motor(model, index) or tree.is_wheel(model, joint):
             continue
         forces = model.actuator_forcerange[index]
         if model.actuator_ctrllimited[index]:

@@ -57,6 +57,17 @@ def has_legs(model: Any) -> bool:
     return len(chains) >= 3 or sum(length >= 2 for length in chains.values()) >= 2
 
 
+def is_wheel(model: Any, joint: int) -> bool:
+    """It turns freely under a robot that moves about, and carries only what is centred on it."""
+    if len(root_joints(model)) == 0 or model.jnt_limited[joint]:
+        return False
+    if model.jnt_dofadr[joint] in model.dof_parentid:
+        return False
+    data = posed(model, model.qpos0)
+    arm = data.subtree_com[model.jnt_bodyid[joint]] - data.xanchor[joint]
+    return bool(np.linalg.norm(np.cross(arm, data.xaxis[joint])) < 0.02 * size_of(model))
+
+
 def has_weight(model: Any) -> bool:
     """It is not in space, or in a fluid much denser than air."""
     return bool(model.opt.gravity.any() and model.opt.density < 100)
