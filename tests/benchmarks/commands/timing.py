@@ -24,15 +24,15 @@ def _text_of(log: IO[bytes]) -> str:
 
 def run(*command: str) -> Cost:
     """From the start of the process to its exit. A failure ends the benchmark."""
-    with tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile() as peak:
+        # A child of this process would inherit its peak memory.
+        measured = ["time", "--format=%M", f"--output={peak.name}", *command]
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
+        done = subprocess.run(measured, stdout=subprocess.DEVNULL, stderr=log)
         seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
+        if done.returncode != 0:
             sys.exit(f"{' '.join(command)} failed:\n{_text_of(log)}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+        return Cost(seconds, int(_text_of(peak.file)) / 1024)
 
 
 def median(costs: list[Cost]) -> Cost:
