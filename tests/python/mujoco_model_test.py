@@ -176,6 +176,29 @@ class Goals(Bodies):
 
         self.assertAlmostEqual(self.score(self.bridge(ARM, reward), elbow=-np.pi / 2), 1.7)
 
+    def test_a_user_s_reward_is_the_same_goal_while_it_pays_the_same(self):
+        def goal(reward, body=ARM):
+            return self.bridge(body, reward).model.goal
+
+        def high(weight=0.01, level=0.12, axis=2):
+            return lambda s, c, after: (
+                (after.point("tip")[:, axis] > level)
+                + np.log(s["elbow"] + 2)
+                - weight * c["elbow_target"] ** 2
+            )
+
+        longer = ARM.replace('pos="0.2 0 0"', 'pos="0.25 0 0"')
+        self.assertNotEqual(longer, ARM)
+        self.assertEqual(goal(high()), goal(high(), longer))
+        rewards = [high(), high(weight=0.011), high(level=0.13), high(axis=0)]
+        rewards += [lambda s, c, after: s["elbow"], lambda s, c, after: after["elbow"]]
+        self.assertEqual(len({goal(each) for each in rewards}), len(rewards))
+
+        def noisy(state, command, after):
+            return np.random.default_rng().normal(after["elbow"])
+
+        self.assertEqual(goal(noisy), goal(noisy))
+
     def test_controllers_read_only_what_is_measured_and_never_the_place(self):
         bridge = Bridge(CRAB, "forward", measure=["marker", "front_*_hip"], threads=1)
         measured = [each.name for each in bridge.model.state if each.measured]

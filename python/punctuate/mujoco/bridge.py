@@ -10,7 +10,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from punctuate.dynamics import Array, Dynamics
+from punctuate.dynamics import Array, Channel, Dynamics
 from punctuate.mujoco import goals, tree
 from punctuate.mujoco.commands import command_channels
 from punctuate.mujoco.layout import Layout
@@ -90,7 +90,7 @@ class Bridge:
         stepper = Physics(physics, layout, self.groups, self.steps, threads)
         walks = bool(layout.pose) and not balances
         self._scatter = self._scatter_of(_WALKER_SCATTER if walks else _SCATTER)
-        self.goal = self._goal(goal, tick, site, point, direction)
+        self.goal = self._goal(goal, commands, tick, site, point, direction)
         ticks, limits = round(seconds / tick), {} if may_fall else self.stance.limits
         seen = self.sensors
         self.model = Dynamics(
@@ -140,6 +140,7 @@ class Bridge:
     def _goal(
         self,
         goal: str | goals.Reward | None,
+        commands: Sequence[Channel],
         tick: float,
         site: str | None,
         point: Sequence[float] | None,
@@ -160,7 +161,7 @@ class Bridge:
                 return goals.upright(self.physics, self.layout, self.stance)
             case str():
                 raise ValueError(f"there is no goal {goal}; there are {', '.join(goals.GOALS)}")
-        return goal and goals.Goal(goal, "your own reward")
+        return goal and goals.own(goal, self.layout, commands)
 
     def _gait_frequency(self, tick: float) -> float:
         """Strides scale as a pendulum's swing does, and need ten ticks."""

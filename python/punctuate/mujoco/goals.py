@@ -1,5 +1,6 @@
 """Rewards. Each is a mean over the episode, so a score does not grow with the episode's length."""
 
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -121,6 +122,40 @@ def upright(model: Any, layout: Layout, stance: Stance) -> Goal:
         return (links[..., 2] / (np.linalg.norm(links, axis=2) + 1e-12)).mean(1)
 
     return Goal(raised, "upright")
+
+
+class _Samples(Rows):
+    """Made-up values, which depend on a channel's name and on nothing in the body's file."""
+
+    _COUNT = 4096
+
+    def __init__(self, role: str, width: int) -> None:
+        self._role = role
+        self.values = np.column_stack([self[str(column)] for column in range(width)])
+
+    def __getitem__(self, name: str) -> Array:
+        step = zlib.crc32(f"{self._role} {name}".encode()) / 2**24
+        # Within 10 of 0, and denser near it.
+        return np.sinh(3 * np.sin(step * np.arange(self._COUNT)))
+
+    def point(self, name: str) -> Array:
+        return np.column_stack([self[f"{name} {axis}"] for axis in "xyz"])
+
+
+def own(reward: Reward, layout: Layout, commands: Sequence[Channel]) -> Goal:
+    """It is known by what it pays, so that a comment may be edited and a weight may not."""
+
+    def paid() -> str:
+        size = len(layout.channels)
+        given = _Samples("state", size), _Samples("command", len(commands)), _Samples("after", size)
+        with np.errstate(all="ignore"):
+            values = np.asarray(reward(*given), float)
+        # The squash keeps one huge value from hiding the others.
+        return f"{np.arcsinh(values[np.isfinite(values)]).sum():.6g}"
+
+    # A reward with noise of its own cannot be known again.
+    mark = f" (checksum {first})" if (first := paid()) == paid() else ""
+    return Goal(reward, f"your own reward{mark}")
 
 
 def as_mean(
